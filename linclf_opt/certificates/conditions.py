@@ -1,0 +1,150 @@
+"""The optimality conditions of a cvxpy problem, checked constraint by constraint as written."""
+
+from collections.abc import Iterator
+
+import cvxpy as cp
+import numpy as np
+
+from ..expressions import tree
+from ..expressions.tree import EQUALITIES, INEQUALITIES, Node, dense, kind
+from ..inputs import Array
+from ..solution import MULTIPLIER_TOLERANCE, TOLERANCE, Check
+from . import cones
+
+CONES = ("SOC", "RSOC", "PSD", "ExpCone", "PowCone3D", "PowConeND")
+JUDGED = (*INEQUALITIES, *EQUALITIES, *CONES)
+
+
+def feasibility(problem: cp.Problem) -> Check:
+    """The worst violation of a constraint or of a variable's attribute, relative to its terms."""
+    named = [(c, i, "") for i, c in enumerate(problem.constraints)]
+    named += [(c, 0, f"the domain of {v.name()}") for v in problem.variables() for c in v.domain]
+    worst, where = 0.0, ""
+    for constraint, position, name in named:
+        violation = _violation(constraint)
+        if not violation.any():
+            continue
+        relative = np.max(violation / _scale(constraint, problem))
+        if not relative <= worst:
+            worst, where = float(relative), name or tree.describe(constraint, position)
+        if np.isnan(worst):
+            break
+    return Check("feasibility", worst, where=where)
+
+
+def multiplier_checks(problem: cp.Problem, scale: float) -> list[Check]:
+    """Signs and complementarity, each as its effect on the Lagrangian relative to `scale`."""
+    signs, products = [(0.0, -1)], [(0.0, -1)]
+    for position, constraint in enumerate(problem.constraints):
+        if kind(constraint) in EQUALITIES:
+            continue
+        if kind(constraint) in INEQUALITIES:
+            multiplier = np.reshape(constraint.dual_value, constraint.shape)
+            wrong, product = np.maximum(-multiplier, 0), abs(multiplier * constraint.expr.value)
+        else:
+            duals = [cp.Constant(dual) for _, dual in _pairs(constraint)]
+            wrong = _violation(constraint._dual_cone(*duals))
+            product = abs(_term(constraint).value)
+        effect = np.sum(wrong * _scale(constraint, problem)) if wrong.any() else 0.0
+        signs.append((float(effect), position))
+        products.append((float(np.sum(product)), position))
+
+    def check(name: str, effects: list[tuple[float, int]]) -> Check:
+        effect, position = max(effects)
+        residual = effect / scale if effect else 0.0
+        failed = residual > MULTIPLIER_TOLERANCE
+        where = tree.describe(problem.constraints[position], position) if failed else ""
+        return Check(name, residual, MULTIPLIER_TOLERANCE, where)
+
+    return [check("multiplier sign", signs), check("complementarity", products)]
+
+
+def stationarity(problem: cp.Problem, scale: float) -> Check:
+    """Whether the point minimises the Lagrangian of the problem's own multipliers.
+
+    One proximal step measures this with no gradient, so kinks and hidden multipliers need no
+    special case. The step gains half the square of the relative residual.
+    """
+    sense = 1 if isinstance(problem.objective, cp.Minimize) else -1
+    lagrangian = sense * problem.objective.expr + sum(map(_term, problem.constraints))
+    variables = problem.variables()
+    start = [v.value for v in variables]
+    sizes = [abs(dense(value)).max() for value in start]
+    # A variable that is zero has no size of its own.
+    sizes = [max(size, 1e-3 * max(sizes)) or 1.0 for size in sizes]
+    steps = [
+        cp.sum_squares((v - value) / size)
+        for v, value, size in zip(variables, start, sizes, strict=True)
+    ]
+    scale = max(scale, 1e-3 * float(tree.magnitude(lagrangian)))
+    step = cp.Problem(cp.Minimize(lagrangian / scale + sum(steps) / 2))
+    before = step.objective.value
+    try:
+        step.solve(solver=cp.CLARABEL, accept_unknown=True)
+        gain = before - step.objective.value
+        moved = variables[int(np.argmax([s.value for s in steps]))].name()
+    finally:
+        for variable, value in zip(variables, start, strict=True):
+            variable.save_value(value)
+    residual = float(np.sqrt(2 * max(gain, 0)))
+    return Check("stationarity", residual, 3 * MULTIPLIER_TOLERANCE, f"the Lagrangian in {moved}")
+
+
+def _pairs(constraint: Node) -> Iterator[tuple[Node, Array]]:
+    for argument, dual in zip(constraint.args, constraint.dual_variables, strict=True):
+        yield argument, np.reshape(dual.value, argument.shape)
+
+
+def _term(constraint: Node) -> Node:
+    """The constraint's term in the Lagrangian."""
+    if kind(constraint) in CONES:
+        return -sum(cp.sum(cp.multiply(dual, argument)) for argument, dual in _pairs(constraint))
+    multiplier = np.reshape(constraint.dual_value, constraint.shape)
+    if kind(constraint) in INEQUALITIES:
+        multiplier = INEQUALITIES[kind(constraint)] * np.maximum(multiplier, 0)
+    return cp.sum(cp.multiply(multiplier, constraint.expr))
+
+
+def _violation(constraint: Node) -> Array:
+    name = kind(constraint)
+    if name in INEQUALITIES:
+        return np.maximum(INEQUALITIES[name] * dense(constraint.expr.value), 0)
+    if name in EQUALITIES:
+        return abs(dense(constraint.expr.value))
+    values = [dense(argument.value) for argument in constraint.args]
+    if name == "PSD":
+        return cones.negative_part(values[0]).max()
+    # cvxpy would call a solver to measure the next three.
+    if name == "ExpCone":
+        return cones.exponential().deficit(np.column_stack([v.ravel() for v in values])).max()
+    if name == "PowCone3D":
+        alpha = np.ravel(constraint.alpha.value)
+        rows = np.column_stack([v.ravel() for v in values])
+        return cones.power(np.c_[alpha, 1 - alpha]).deficit(rows).max()
+    if name == "PowConeND":
+        bases, alpha = (
+            np.atleast_2d(v.T if constraint.axis == 0 else v)
+            for v in (values[0], constraint.alpha.value)
+        )
+        return cones.power(alpha).deficit(np.c_[bases, values[1].ravel()]).max()
+    return np.max(constraint.residual)
+
+
+def _scale(constraint: Node, problem: cp.Problem) -> Array:
+    """The size against which each entry of the constraint is judged."""
+    floor = min([1.0, *tree.constant_sizes(problem)]) ** 2
+    if kind(constraint) in CONES:
+        return np.array(max(floor, *(tree.magnitude(a).max() for a in constraint.args)))
+    terms = [term for _, term in tree.summands(constraint.expr)]
+    sizes = [dense(tree.magnitude(term)) for term in terms]
+    total = sum(sizes)
+    constant = sum(size for size, term in zip(sizes, terms, strict=True) if term.is_constant())
+    # A bound such as xi >= 0 has no size of its own, so it borrows that of what xi is added to.
+    for other in problem.constraints if len(constraint.variables()) == 1 else ():
+        if kind(other) not in CONES and other is not constraint:
+            siblings = [t for _, t in tree.summands(other.expr) if not t.is_constant()]
+            if any(t is constraint.variables()[0] for t in siblings):
+                floor = max(floor, *(np.max(tree.magnitude(t)) for t in siblings))
+    # Large terms that cancel, as on shifted data, must not excuse missing a margin of 1.
+    capped = np.minimum(total, 100 * constant) + 1e-11 / TOLERANCE * total
+    return np.where(constant > 1e-12 * total, capped, np.maximum(total, floor))

@@ -1,0 +1,84 @@
+"""How far points lie outside the curved cones.
+
+The points are the rows of an array. A row's deficit is the least t for which row + t e lies in
+the cone, where e is a fixed direction in the interior of both the cone and its dual.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..inputs import Array
+
+
+@dataclass(frozen=True)
+class Cone:
+    interior: Array
+    deficit: Callable[[Array], Array]
+    dual_deficit: Callable[[Array], Array]
+
+
+def second_order(size: int) -> Cone:
+    def deficit(rows: Array) -> Array:
+        return np.maximum(np.linalg.norm(rows[:, 1:], axis=1) - rows[:, 0], 0)
+
+    return Cone(np.eye(1, size)[0], deficit, deficit)
+
+
+def negative_part(matrices: Array) -> Array:
+    """The deficit of square matrices in the semidefinite cone."""
+    symmetric = (matrices + np.swapaxes(matrices, -1, -2)) / 2
+    return np.maximum(-np.linalg.eigvalsh(symmetric)[..., 0], 0)
+
+
+def semidefinite(order: int, by_columns: bool) -> Cone:
+    """A row holds the lower triangle, with the entries off the diagonal times sqrt(2)."""
+    i, j = np.triu_indices(order) if by_columns else np.tril_indices(order)
+
+    def deficit(rows: Array) -> Array:
+        matrices = np.zeros((len(rows), order, order))
+        matrices[:, i, j] = rows * np.where(i == j, 1, np.sqrt(2))
+        return negative_part(matrices)
+
+    return Cone((i == j).astype(float), deficit, deficit)
+
+
+def exponential() -> Cone:
+    def contains(rows: Array) -> Array:
+        x, y, z = rows.T
+        return ((y > 0) & (y * np.exp(x / y) <= z)) | ((y == 0) & (x <= 0) & (z >= 0))
+
+    def dual_contains(rows: Array) -> Array:
+        return contains(rows[:, [1, 0, 2]] * [-1, -1, np.e])
+
+    return _by_search(np.array([-1.0, 1.0, 1.0]), contains, dual_contains)
+
+
+def power(exponents: Array) -> Cone:
+    def contains(rows: Array) -> Array:
+        bases = rows[:, :-1]
+        return (bases.min(axis=1) >= 0) & (np.prod(bases**exponents, axis=1) >= abs(rows[:, -1]))
+
+    def dual_contains(rows: Array) -> Array:
+        return contains(np.c_[rows[:, :-1] / exponents, rows[:, -1]])
+
+    return _by_search(np.r_[np.ones(exponents.shape[-1]), 0], contains, dual_contains)
+
+
+def _by_search(
+    interior: Array, contains: Callable[[Array], Array], dual_contains: Callable[[Array], Array]
+) -> Cone:
+    """These cones have no formula for the deficit, so find it to within a factor of four."""
+
+    def search(rows: Array, inside: Callable[[Array], Array]) -> Array:
+        deficit, step = np.zeros(len(rows)), 1e-16 * abs(rows).max(axis=1)
+        with np.errstate(all="ignore"):
+            for _ in range(32):
+                outside = ~inside(rows + deficit[:, None] * interior)
+                if not outside.any():
+                    return deficit
+                deficit, step = np.where(outside, step, deficit), 4 * step
+        return np.where(outside, np.inf, deficit)
+
+    return Cone(interior, lambda r: search(r, contains), lambda r: search(r, dual_contains))

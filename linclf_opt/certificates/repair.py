@@ -1,0 +1,69 @@
+"""Turn a point that nearly solves M v = rhs into one that solves it to rounding.
+
+A solver's residual of 1e-8 proves nothing: on ill-conditioned data it can hide any error in the
+value. A repaired point is feasible, so weak duality applies to it.
+"""
+
+import numpy as np
+import qdldl
+import scipy.sparse as sp
+
+from ..inputs import Array
+
+ROUNDING = 1e-14
+REGULARISATION = 1e-7  # lets the indefinite system factor without pivoting
+
+
+def repair(M: sp.coo_array, rhs: Array, v: Array, signed: Array, sizes: Array) -> Array | None:
+    """A solution near `v` whose `signed` entries are not negative, or None.
+
+    A signed entry moves in proportion to its own value. Another moves in proportion to its
+    entry of `sizes` or, where that is NaN, to the size that its rows give it.
+    """
+    rows, columns, entries = M.row, M.col, abs(M.data)
+    m, n = M.shape
+    v = np.where(signed, np.maximum(v, 0), v)
+
+    def gross(u: Array) -> Array:
+        return np.bincount(rows, entries * abs(u)[columns], m) + abs(rhs)
+
+    terms = gross(v)
+    norms = np.bincount(columns, entries**2, n)
+    reach = np.bincount(columns, entries * terms[rows], n) / np.where(norms > 0, norms, 1)
+    sizes = np.where(np.isnan(sizes), np.maximum(abs(v), reach), sizes)
+    allowed = ROUNDING * (1 + np.sqrt(np.bincount(rows, minlength=m)) / 10)
+    allowed *= terms + 1e-6 * gross(np.where(signed, 0, sizes))
+
+    for _ in range(6):  # each round pins the entries that the last one pushed below zero
+        if np.all(abs(rhs - M @ v) <= allowed):
+            return v
+        moved = _project(M, rhs, v, np.where(signed, v, sizes), allowed)
+        if moved is None:
+            return None
+        v = np.where(signed, np.maximum(moved, 0), moved)
+    return None
+
+
+def _project(M: sp.coo_array, rhs: Array, v: Array, sizes: Array, allowed: Array) -> Array | None:
+    """The solution nearest to `v` when each entry is measured in its size."""
+    m, n = M.shape
+    scaled = M.data * sizes[M.col]
+    norms = np.sqrt(np.bincount(M.row, scaled**2, m))
+    norms[norms == 0] = 1
+    diagonal = np.arange(n + m)
+    upper = sp.csc_matrix(
+        (
+            np.r_[np.repeat([REGULARISATION, -REGULARISATION], [n, m]), scaled / norms[M.row]],
+            (np.r_[diagonal, M.col], np.r_[diagonal, n + M.row]),
+        )
+    )
+    try:
+        factor = qdldl.Solver(upper, upper=True)
+    except (RuntimeError, ValueError):
+        return None
+    for _ in range(12):  # iterative refinement removes the regularisation
+        residual = rhs - M @ v
+        if np.all(abs(residual) <= allowed / 4):
+            return v
+        v = v + sizes * factor.solve(np.r_[np.zeros(n), residual / norms])[:n]
+    return v if np.all(abs(rhs - M @ v) <= allowed) else None

@@ -1,0 +1,28 @@
+"""The errors that the package raises on purpose."""
+
+from collections.abc import Sequence
+from typing import Any
+
+
+class InputError(ValueError):
+    """The input cannot be used. The message names the cause and the remedy."""
+
+
+class NotApplicableError(InputError):
+    """The input is sound, but this formulation or solver does not cover it."""
+
+
+class NoOptimumError(InputError):
+    """The objective improves for ever. `proof` is the separability proof that shows why."""
+
+    def __init__(self, message: str, proof: Any = None) -> None:
+        super().__init__(message)
+        self.proof = proof
+
+
+class NotVerifiedError(RuntimeError):
+    """No solver gave an answer that passed its certificate. `attempts` holds what they gave."""
+
+    def __init__(self, message: str, attempts: Sequence[Any] = ()) -> None:
+        super().__init__(message)
+        self.attempts = list(attempts)

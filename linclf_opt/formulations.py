@@ -1,0 +1,117 @@
+"""A formulation is a plain function from data to a cvxpy problem."""
+
+import inspect
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from .errors import InputError
+from .solution import Outcome
+from .tasks.task import Task
+
+
+def parameters(function: Callable) -> dict[str, inspect.Parameter]:
+    """The arguments that can be passed to `function` by name."""
+    found = inspect.signature(function).parameters.items()
+    return {name: p for name, p in found if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)}
+
+
+def required(function: Callable) -> list[str]:
+    return [name for name, p in parameters(function).items() if p.default is p.empty]
+
+
+def accepted(function: Callable, data: Mapping[str, Any]) -> dict[str, Any]:
+    """The part of `data` that `function` asks for."""
+    every = inspect.signature(function).parameters
+    if any(p.kind is p.VAR_KEYWORD for p in every.values()):
+        return dict(data)
+    return {name: value for name, value in data.items() if name in every}
+
+
+def call(function: Callable, data: Mapping[str, Any]) -> Any:
+    return function(**accepted(function, data))
+
+
+@dataclass(frozen=True)
+class Assumption:
+    """A condition on the data, and the words that say so."""
+
+    holds: Callable[..., Any]
+    text: str = "its assumption"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Formulation:
+    """Call it to get its problem, or pass it to `solve`, `compare`, `dualize` or `latex`."""
+
+    build: Callable[..., Any]
+    name: str
+    assumes: Assumption | None = None
+    generators: Mapping[str, Any] = field(default_factory=dict)
+    # The rest is for a method that conditions its data and bounds its own optimum.
+    task: Callable[..., Task] = Task
+    quantity: str | None = None  # the task's attribute that bounds this formulation's optimum
+    algorithms: Mapping[str, Callable[[Any], Outcome]] = field(default_factory=dict)
+    statement: str | None = None  # LaTeX, where `build` computes an Outcome instead of a problem
+
+    def __call__(self, *args: Any, **data: Any) -> Any:
+        return self.build(*args, **data)
+
+    @property
+    def __signature__(self) -> inspect.Signature:
+        return inspect.signature(self.build)
+
+    @property
+    def summary(self) -> str:
+        return (inspect.getdoc(self.build) or "").partition("\n")[0]
+
+    def applies(self, data: Mapping[str, Any]) -> bool:
+        return self.assumes is None or bool(call(self.assumes.holds, data))
+
+    def prepare(self, data: Mapping[str, Any]) -> Task:
+        """Check the data against the signature, and wrap them in the method's task."""
+        try:
+            self.__signature__.bind(**data)
+        except TypeError as error:
+            names = ", ".join(parameters(self.build))
+            raise InputError(f"{self.name} takes ({names}), but: {error}.") from None
+        return self.task(**data)
+
+    def __repr__(self) -> str:
+        return f"<formulation {self.name}({', '.join(parameters(self.build))})>"
+
+
+def formulation(
+    build: Callable[..., Any] | None = None,
+    *,
+    name: str | None = None,
+    assumes: Assumption | Callable[..., Any] | None = None,
+    **details: Any,
+) -> Any:
+    """Mark a function as a formulation, with or without arguments.
+
+    `assumes` is a condition on the data, outside which the formulation claims nothing.
+    `generators` says how the checker makes arguments that it does not know.
+    """
+
+    def wrap(function: Callable[..., Any]) -> Formulation:
+        if not callable(function):
+            raise InputError(
+                f"A formulation is a function that returns a cvxpy Problem, not {function!r:.60}."
+            )
+        default = getattr(function, "__name__", "formulation")
+        if "task" in details:
+            default = f"{function.__module__.rpartition('.')[2]}.{default}"
+        assumption = Assumption(assumes) if callable(assumes) else assumes
+        return Formulation(function, name or default, assumption, **details)
+
+    return wrap if build is None else wrap(build)
+
+
+def as_formulation(thing: Any) -> Formulation:
+    """A plain function, or a ready problem, serves wherever a formulation does."""
+    if isinstance(thing, Formulation):
+        return thing
+    if hasattr(thing, "objective"):
+        return Formulation(lambda: thing, "problem")
+    return formulation(thing)

@@ -1,0 +1,1 @@
+"""Solve one formulation, or compare many, believing no solver."""

@@ -1,0 +1,160 @@
+"""One formulation on one solver, with its certificate."""
+
+import warnings
+from dataclasses import dataclass, field, replace
+from math import nan
+from time import perf_counter
+from typing import Any
+
+import cvxpy as cp
+import numpy as np
+
+from .. import inputs
+from ..certificates.audit import judge
+from ..certificates.conic import Witness
+from ..errors import InputError, NotApplicableError
+from ..expressions import tree
+from ..formulations import Formulation
+from ..solution import Bounds, Certificate, Outcome, Solution
+from ..tasks.task import Task
+from .solvers import native_options
+
+DIRECT = "DIRECT"  # the "solver" of a formulation that computes its own answer
+
+
+@dataclass(frozen=True)
+class Settings:
+    tol: float | None = None
+    time_limit: float | None = None
+    condition: bool = True
+    options: dict[str, Any] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        for name in ("tol", "time_limit"):
+            if getattr(self, name) is not None:
+                inputs.positive(getattr(self, name), name)
+
+
+def attempt(formulation: Formulation, task: Task, solver: str, settings: Settings) -> Solution:
+    """Solve and judge. A solver that crashes gives an unverified solution, not an exception."""
+    start = perf_counter()
+    if solver in formulation.algorithms:
+        solution = _from_outcome(formulation, task, formulation.algorithms[solver](task), False)
+    elif solver == DIRECT:
+        try:
+            outcome = formulation(**_arguments(task, settings))
+            solution = _from_outcome(formulation, task, outcome, settings.condition)
+        except np.linalg.LinAlgError as error:
+            solution = _failure("solver_error", f"the formula broke down: {error}")
+    else:
+        solution = _from_cvxpy(formulation, task, solver, settings)
+    return replace(
+        solution,
+        formulation=formulation.name,
+        solver=solver,
+        answer=task.answer(solution.multipliers | solution.values) if solution.values else None,
+        seconds=perf_counter() - start,
+    )
+
+
+def build_problem(formulation: Formulation, arguments: dict[str, Any]) -> cp.Problem:
+    problem = formulation(**arguments)
+    if not isinstance(problem, cp.Problem):
+        raise InputError(
+            f"{formulation.name} must return a cvxpy Problem, but returned "
+            f"{type(problem).__name__}. Return the problem itself, unsolved."
+        )
+    names = [variable.name() for variable in problem.variables()]
+    if len(set(names)) < len(names):
+        twice = next(name for name in names if names.count(name) > 1)
+        raise InputError(f"{formulation.name} has two variables named {twice!r}. Rename one.")
+    if not problem.is_dcp():
+        parts = [tree.describe(c, i) for i, c in enumerate(problem.constraints) if not c.is_dcp()]
+        part = parts[0] if problem.objective.is_dcp() else "the objective"
+        raise InputError(
+            f"In {formulation.name}, {part} is not convex by cvxpy's rules (DCP). Check its signs."
+            " If it is a quad_form of a Gram matrix, write it with sum_squares or cp.psd_wrap."
+        )
+    return problem
+
+
+def _arguments(task: Task, settings: Settings) -> dict[str, Any]:
+    return task.conditioned() if settings.condition else task.given
+
+
+def _optimum(formulation: Formulation, task: Task) -> Bounds:
+    return getattr(task, formulation.quantity) if formulation.quantity else Bounds()
+
+
+def _failure(status: str, reason: str) -> Solution:
+    return Solution("", "", status, nan, Certificate(unchecked=" ".join(reason.split())))
+
+
+def _from_outcome(
+    formulation: Formulation, task: Task, outcome: Outcome, conditioned: bool
+) -> Solution:
+    if conditioned:
+        factor, offset = task.value_map()
+        value, values = factor * outcome.value + offset, task.restore(outcome.values)
+        outcome = replace(outcome, value=value, values=values)
+    certificate = outcome.certified(_optimum(formulation, task))
+    return Solution("", "", outcome.status, float(outcome.value), certificate, outcome.values)
+
+
+def _from_cvxpy(formulation: Formulation, task: Task, solver: str, settings: Settings) -> Solution:
+    if formulation.quantity:
+        remedy = "Name no solver, or use the method's estimator: the tuned algorithms scale."
+        inputs.require_small(np.size(task.given.get("X", 0)), "X for a cvxpy solver", remedy)
+    problem = build_problem(formulation, _arguments(task, settings))
+    start = perf_counter()
+    try:
+        witness = _run(problem, solver, settings)
+    except (InputError, KeyboardInterrupt, SystemExit):
+        raise
+    except BaseException as error:  # a panic in a Rust solver is not an Exception
+        if settings.options and not isinstance(error, cp.SolverError):
+            raise InputError(f"{solver} rejected the options {settings.options}: {error}") from None
+        if settings.time_limit and perf_counter() - start >= settings.time_limit:
+            return _failure("user_limit", f"stopped at the time limit of {settings.time_limit:g} s")
+        return _failure("solver_error", f"the solver failed: {str(error).partition(' Try ')[0]}")
+    timed_out = settings.time_limit and perf_counter() - start >= settings.time_limit
+
+    factor, offset = task.value_map() if settings.condition else (1.0, 0.0)
+    known = _optimum(formulation, task).mapped(1 / factor, -offset / factor)
+    # Past the time limit, a second solve in search of a better witness is not welcome.
+    certificate = judge(problem, witness, known, search=not timed_out)
+    certificate = replace(certificate, bounds=certificate.bounds.mapped(factor, offset))
+    if timed_out and not certificate.verified:
+        reason = f"stopped at the time limit of {settings.time_limit:g} s"
+        certificate = replace(certificate, unchecked=reason)
+
+    values = {v.name(): np.array(tree.dense(v.value)) for v in problem.variables() if v.value is not None}
+    multipliers = {}
+    for position, constraint in enumerate(problem.constraints if values else ()):
+        name = tree.multiplier_name(constraint)
+        if constraint.dual_value is not None:
+            unique = name if name and name not in multipliers else f"constraint {position}"
+            multipliers[unique] = constraint.dual_value
+    if settings.condition and values:
+        named = task.restore(multipliers | values)
+        values = {name: named[name] for name in values}
+        multipliers = {name: named[name] for name in multipliers if name in named}
+    value = nan if problem.value is None else factor * float(problem.value) + offset
+    return Solution("", "", problem.status, value, certificate, values, multipliers)
+
+
+def _run(problem: cp.Problem, solver: str, settings: Settings) -> Witness | None:
+    """`problem.solve` in its three steps, to keep the solver's own vectors for the audit."""
+    options = native_options(solver, settings.tol, settings.time_limit, settings.options)
+    verbose = options.pop("verbose", False)
+    with warnings.catch_warnings(), np.errstate(all="ignore"):
+        warnings.simplefilter("ignore")  # the certificate replaces "may be inaccurate"
+        try:
+            data, chain, inverse = problem.get_problem_data(solver, solver_opts=options)
+        except cp.SolverError:
+            raise NotApplicableError(
+                f"{solver} cannot solve this kind of problem. CLARABEL takes any convex one."
+            ) from None
+        raw = chain.solve_via_data(problem, data, False, verbose, options)
+        problem.unpack_results(raw, chain, inverse)
+        return Witness.read(data, chain, inverse, raw)

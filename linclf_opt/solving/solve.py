@@ -1,0 +1,106 @@
+"""Solve one formulation, and return an answer with its certificate."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from time import perf_counter
+from typing import Any
+
+from ..errors import InputError, NotApplicableError, NotVerifiedError
+from ..formulations import Formulation, as_formulation, parameters
+from ..solution import Solution
+from ..tasks.task import Task
+from .attempt import DIRECT, Settings, attempt
+from .solvers import installed
+
+# With no solver named, go from the most accurate request to the ones that fail in other ways.
+LADDER = (("CLARABEL", 1e-10), ("HIGHS", 1e-9), ("CLARABEL", 1e-13), ("OSQP", 1e-9), ("SCS", 1e-9))
+FALLBACK_SECONDS = 10.0  # HiGHS can cycle for ever on a degenerate QP
+
+
+def solve(
+    formulation: Any,
+    /,
+    *,
+    solver: str | None = None,
+    tol: float | None = None,
+    time_limit: float | None = None,
+    condition: bool = True,
+    options: dict[str, Any] | None = None,
+    **data: Any,
+) -> Solution:
+    """Solve a formulation on the data given by keyword.
+
+    With no `solver`, the answer is verified, or NotVerifiedError is raised. A named solver is
+    the only one tried, and its answer is returned either way: read `solution.verified`.
+    `tol` and `time_limit` (seconds) are translated for each solver, and `options` are passed to
+    it as they are. `condition=False` solves the problem exactly as written.
+    """
+    formulation = as_formulation(formulation)
+    if tol is not None and "tol" in parameters(formulation):
+        data["tol"], tol = tol, None
+    settings = Settings(tol, time_limit, condition, dict(options or {}))
+    if options and solver is None:
+        raise InputError("Native options belong to one solver. Name it with solver=.")
+    task = formulation.prepare(data)
+    if solver is not None:
+        return attempt(formulation, task, named_solver(formulation, solver), settings)
+    solution, attempts = first_verified(formulation, task, settings)
+    if solution is None:
+        lines = "".join(f"\n  {a.solver} ({a.status}): {a.certificate.reason}" for a in attempts)
+        raise NotVerifiedError(
+            f"No solver gave a verified answer for {formulation.name}.{lines}\n"
+            "Centre and scale the data, or name a solver to get its unverified answer.",
+            attempts,
+        )
+    return solution
+
+
+def solvers_for(formulation: Formulation) -> tuple[str, ...]:
+    return (*formulation.algorithms, *((DIRECT,) if formulation.statement else installed()))
+
+
+def named_solver(formulation: Formulation, solver: str) -> str:
+    name, choices = str(solver).upper(), solvers_for(formulation)
+    if name in choices:
+        return name
+    if name in installed():
+        raise NotApplicableError(f"{formulation.name} is computed directly, and takes no solver.")
+    raise InputError(
+        f"The solver {solver!r} is not installed, or does not solve {formulation.name}. "
+        f"Install it, or choose from {', '.join(choices)}."
+    )
+
+
+def first_verified(
+    formulation: Formulation, task: Task, settings: Settings, tuned: bool = True
+) -> tuple[Solution | None, list[Solution]]:
+    """The first verified solution, if any, and every attempt made."""
+    attempts: list[Solution] = []
+    start, refusal = perf_counter(), None
+    for solver, tol in _ladder(formulation, tuned and settings.condition):
+        spent = perf_counter() - start
+        limit = max(FALLBACK_SECONDS, 3 * spent) if attempts else None
+        if settings.time_limit:
+            limit = settings.time_limit - spent
+            if attempts and limit <= 0:
+                break
+        rung = replace(settings, tol=settings.tol or tol, time_limit=limit and max(limit, 1e-9))
+        try:
+            attempts.append(attempt(formulation, task, solver, rung))
+        except NotApplicableError as error:
+            refusal = refusal or error
+            continue
+        if attempts[-1].verified:
+            return attempts[-1], attempts
+    if refusal and not attempts:
+        raise refusal
+    return None, attempts
+
+
+def _ladder(formulation: Formulation, tuned: bool) -> Iterator[tuple[str, float | None]]:
+    if tuned:
+        yield from ((name, None) for name in formulation.algorithms)
+    if formulation.statement:
+        yield DIRECT, None
+    else:
+        yield from ((solver, tol) for solver, tol in LADDER if solver in installed())

@@ -1,0 +1,145 @@
+import cvxpy as cp
+import numpy as np
+import pytest
+from sklearn.datasets import load_wine
+
+import linclf_opt as lo
+
+rng = np.random.default_rng(0)
+A, b, c = rng.normal(size=(12, 4)), rng.normal(size=12), rng.normal(size=4)
+S = A.T @ A
+FITS = A @ c
+
+
+def minimise(objective, *constraints):
+    return cp.Problem(cp.Minimize(objective), list(constraints))
+
+
+def vector(n=4, **attributes):
+    return cp.Variable(n, name="x", **attributes)
+
+
+def square(**attributes):
+    return cp.Variable((4, 4), name="x", **attributes)
+
+
+# Each entry is a variable and the problem built on it.
+PROBLEMS = {
+    "lp": (vector, lambda x: minimise(c @ x, A @ x <= 1, cp.sum(x) == 0.1, x >= -3)),
+    "nonneg": (lambda: vector(nonneg=True), lambda x: minimise(cp.sum_squares(A @ x - b))),
+    "bounds": (lambda: vector(bounds=[-1, 2]), lambda x: minimise(c @ x)),
+    "lasso": (vector, lambda x: minimise(cp.sum_squares(A @ x - b) + 3 * cp.norm1(x))),
+    "chebyshev": (vector, lambda x: minimise(cp.norm_inf(A @ x - b))),
+    "huber": (vector, lambda x: minimise(cp.sum(cp.huber(A @ x - b, 0.5)))),
+    "hinge": (vector, lambda x: minimise(cp.sum(cp.pos(1 - A @ x)) + cp.norm(x))),
+    "maximise": (vector, lambda x: cp.Problem(cp.Maximize(c @ x), [cp.quad_form(x, S) <= 2])),
+    "soc": (vector, lambda x: minimise(c @ x, cp.SOC(5 + x[0], A @ x - b))),
+    "entropy": (vector, lambda x: minimise(c @ x - cp.sum(cp.entr(x)), cp.sum(x) == 1)),
+    "logistic": (vector, lambda x: minimise(cp.sum(cp.logistic(A @ x)) + cp.sum_squares(x))),
+    "exp cone": (vector, lambda x: minimise(x[1] - 2 * x[0], cp.ExpCone(x[0], x[2], x[1]), x[2] == 1)),
+    "power cone": (vector, lambda x: minimise(-x[2], cp.PowCone3D(x[0], x[1], x[2], 0.3), x[0] + x[1] <= 1)),
+    "geo_mean": (vector, lambda x: minimise(-cp.geo_mean(x), abs(c) @ x <= 1)),
+    "3-norm": (vector, lambda x: minimise(cp.pnorm(A @ x - b, 3))),
+    "sdp": (lambda: square(symmetric=True), lambda x: minimise(cp.trace(S @ x), x >> 0, cp.trace(x) == 1)),
+    "log_det": (lambda: square(PSD=True), lambda x: minimise(cp.trace(S @ x) - cp.log_det(x))),
+    "nuclear": (square, lambda x: minimise(cp.normNuc(x) + cp.sum_squares(x - S / 9))),
+    "exact fit": (vector, lambda x: minimise(cp.sum_squares(A @ x - FITS))),
+    "exact fit, norm": (vector, lambda x: minimise(cp.norm(A @ x - FITS))),
+    "exact fit, 1-norm": (vector, lambda x: minimise(cp.norm1(A @ x - FITS))),
+    "zero at a bound": (vector, lambda x: minimise(cp.sum(x), x >= 0)),
+    "feasibility": (vector, lambda x: minimise(0, A @ x <= FITS + 1, cp.sum(x) == c.sum())),
+}  # fmt: skip
+
+
+def build(name):
+    variable, problem = PROBLEMS[name]
+    return problem(variable())
+
+
+@pytest.mark.parametrize("name", PROBLEMS)
+def test_a_right_answer_is_verified_and_left_alone(name):
+    problem = build(name)
+    problem.solve(solver="CLARABEL")
+    before = problem.variables()[0].value.copy()
+    certificate = lo.audit(problem)
+    assert certificate.verified, certificate
+    assert np.array_equal(problem.variables()[0].value, before)
+    assert lo.solve(build(name)).value == pytest.approx(problem.value, rel=1e-6, abs=1e-7)
+
+
+@pytest.mark.parametrize("name", PROBLEMS)
+def test_a_moved_point_is_not_verified(name):
+    problem = build(name)
+    problem.solve(solver="CLARABEL")
+    x = problem.variables()[0]
+    x.save_value(x.value * 1.02 + 0.03)
+    assert not lo.audit(problem).verified
+
+
+@pytest.mark.parametrize("factor", [-1, 0, 1.1])
+@pytest.mark.parametrize("name", ["lp", "maximise", "soc", "entropy", "sdp", "exp cone"])
+def test_wrong_multipliers_are_not_verified(name, factor):
+    problem = build(name)
+    problem.solve(solver="CLARABEL")
+    for dual in problem.constraints[0].dual_variables:
+        dual.save_value(factor * dual.value)
+    assert not lo.audit(problem).verified
+
+
+def test_the_failing_constraint_is_named():
+    x = vector()
+    problem = minimise(cp.sum(x), (x >= 1).set_label("floor"), (x <= 9).set_label("ceiling"))
+    problem.solve()
+    x.value = np.array([0.5, 1.5, 1, 1])  # the same objective
+    assert "floor" in lo.audit(problem).reason
+
+
+def ball(X, C=0.1):
+    a, r, xi = cp.Variable(X.shape[1]), cp.Variable(), cp.Variable(len(X), nonneg=True)
+    return minimise(r + C * cp.sum(xi), cp.sum_squares(X - a[None], axis=1) <= r + xi)
+
+
+@pytest.mark.filterwarnings("ignore:Solution may be inaccurate")
+@pytest.mark.parametrize("scale", [1, 1e-8])
+def test_a_false_optimal_on_wine_is_caught(scale):
+    X, y = load_wine(return_X_y=True)
+    problem = ball(X[y == 0] * scale)
+    problem.solve(solver="SCS")
+    assert abs(problem.value / (163821.8 * scale**2) - 1) > 1e-4
+    assert not lo.audit(problem).verified
+
+
+@pytest.mark.parametrize("solver", ["CLARABEL", "SCS", "HIGHS", "SCIPY"])
+def test_true_claims_of_infeasible_and_unbounded_are_proved(solver):
+    x = vector()
+    for problem in (minimise(c @ x, x >= 1, cp.sum(x) <= 3), minimise(cp.sum(x), x <= 1)):
+        problem.solve(solver=solver)
+        assert lo.audit(problem).verified
+
+
+def test_an_unbounded_cone_problem_is_proved():
+    a, r, xi = cp.Variable(4), cp.Variable(nonneg=True), cp.Variable(12)
+    problem = minimise(r + cp.sum(xi) / 2, cp.sum_squares(A - a[None], axis=1) <= r + xi)
+    solution = lo.solve(problem)
+    assert solution.value == -np.inf
+
+
+@pytest.mark.parametrize("gap", [1e-8, 1e-10, 1e-12])
+def test_a_false_claim_of_infeasible_is_not_verified(gap):
+    Z = np.array([[-1, 0, 0], [-1, -2, -2], [1, 1, 1 + gap], [1, 0, 2]])
+    x = vector(3)
+    problem = minimise(0, Z @ x >= 1)
+    problem.solve(solver="SCS")
+    assert problem.status.startswith("infeasible")
+    assert not lo.audit(problem).verified
+
+
+def test_what_cannot_be_judged_says_why():
+    x = vector(2)
+    assert "not been solved" in lo.audit(minimise(cp.norm(x))).reason
+    whole = minimise(cp.sum(n := vector(integer=True)), n >= 0.5)
+    whole.solve()
+    assert "integer" in lo.audit(whole).reason
+    saddle = minimise(cp.quad_form(x, cp.psd_wrap(np.diag([1, -1e-3]))), cp.abs(x) <= 1)
+    saddle.solve(solver="CLARABEL")
+    assert "indefinite" in lo.audit(saddle).reason
