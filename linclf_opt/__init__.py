@@ -4,21 +4,37 @@ Names load on first use, so that the command starts quickly and the estimators r
 """
 
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from .errors import InputError, NoOptimumError, NotApplicableError, NotVerifiedError
-
-if TYPE_CHECKING:
-    from ._api import *  # noqa: F403
 
 _HOMES = {
     "formulations": ("formulation", "Formulation", "Assumption"),
     "solution": ("Solution", "Certificate", "Bounds", "Outcome"),
     "tasks.task": ("Task",),
     "certificates.audit": ("audit",),
-    "certificates.separability": ("separability",),
+    "tasks.separability": ("separability",),
     "solving.solve": ("solve",),
     "solving.compare": ("compare",),
+    "checking.relations": ("equal", "at_most"),
+    "checking.trials": ("assume", "certified", "optimum"),
+    "checking.claims": (
+        *(
+            "equivalent",
+            "alternatives",
+            "at_optimum",
+            "identity",
+            "inequality",
+            "gradient",
+            "claim",
+        ),
+        *("check_equivalent", "check_alternatives", "check_optimum", "check_identity"),
+        *("check_inequality", "check_gradient", "check_claim"),
+    ),
+    "checking.findings": ("Finding",),
+    "checking.derivation": ("Derivation",),
+    "checking.files": ("check", "load_derivation"),
+    "checking.routes": ("equivalences", "route"),
 }
 _MODULES = {
     name: f"methods.{name}"

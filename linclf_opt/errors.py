@@ -12,6 +12,10 @@ class NotApplicableError(InputError):
     """The input is sound, but this formulation or solver does not cover it."""
 
 
+class NotConvexError(InputError):
+    """The problem breaks cvxpy's rules for convexity."""
+
+
 class NoOptimumError(InputError):
     """The objective improves for ever. `proof` is the separability proof that shows why."""
 

@@ -48,6 +48,7 @@ class Formulation:
     name: str
     assumes: Assumption | None = None
     generators: Mapping[str, Any] = field(default_factory=dict)
+    dual_of: "Formulation | None" = None
     # The rest is for a method that conditions its data and bounds its own optimum.
     task: Callable[..., Task] = Task
     quantity: str | None = None  # the task's attribute that bounds this formulation's optimum

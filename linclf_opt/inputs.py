@@ -46,6 +46,7 @@ def require_finite(array: Array, name: str) -> None:
         what = "NaN" if np.isnan(array[tuple(where)]) else "infinity"
         place = ", ".join(f"{w} {i}" for w, i in zip(("row", "column"), where, strict=False))
         raise InputError(f"{name} has {what} at {place}. Drop that row or fill in the value.")
+    raise InputError(f"{name} has values so large that their squares overflow. Rescale it.")
 
 
 def labels(y: Any, n: int) -> tuple[Array, Array]:

@@ -30,6 +30,8 @@ class Check:
         if self.passed:
             return f"{self.name} holds to {self.residual:.1e}"
         size = f"is off by {self.residual:.1e}" if isfinite(self.residual) else "fails"
+        if self.name == "gap":
+            return f"{self.where} {size if isfinite(self.residual) else 'is false'} (duality gap)"
         return f"{self.name}{where} {size}"
 
 
@@ -125,7 +127,7 @@ def certify(value: float, bounds: Bounds, *checks: Check) -> Certificate:
     if not bounds.tight and bounds.error(value) > TOLERANCE and not bounds.excludes(value):
         reason = "unchecked: the optimum could not be bounded closely enough to judge the value"
         return Certificate(checks, bounds, reason)
-    gap = Check("gap", float(bounds.error(value)), where=f"the claimed value {value:.7g}")
+    gap = Check("gap", float(bounds.error(value)), where=f"the value {value:.7g}")
     return Certificate((*checks, gap), bounds)
 
 

@@ -35,6 +35,8 @@ def judge(
     """
     if obstacle := _obstacle(problem):
         return Certificate(unchecked=f"unchecked: {obstacle}")
+    if not (known and known.tight) and tree.indefinite_form(problem):
+        return Certificate(unchecked="unchecked: a quad_form is indefinite, so it is not convex")
     with warnings.catch_warnings(), np.errstate(all="ignore"):
         warnings.simplefilter("ignore")  # the helper solves may be inaccurate: arithmetic decides
         try:
@@ -58,8 +60,6 @@ def _obstacle(problem: cp.Problem) -> str:
     for constraint in problem.constraints:
         if tree.kind(constraint) not in conditions.JUDGED:
             return f"{tree.kind(constraint)} constraints are not covered"
-    if tree.indefinite_form(problem):
-        return "psd_wrap hides an indefinite matrix, so the problem is not convex"
     return ""
 
 
@@ -67,7 +67,9 @@ def _sense(problem: cp.Problem) -> int:
     return 1 if isinstance(problem.objective, cp.Minimize) else -1
 
 
-def _judge_point(problem: cp.Problem, witness: Witness | None, bounds: Bounds, search: bool) -> Certificate:
+def _judge_point(
+    problem: cp.Problem, witness: Witness | None, bounds: Bounds, search: bool
+) -> Certificate:
     value = float(problem.objective.value)
     feasible = conditions.feasibility(problem)
     if not np.isfinite(value):
@@ -75,7 +77,11 @@ def _judge_point(problem: cp.Problem, witness: Witness | None, bounds: Bounds, s
 
     own = None
     if witness and witness.x is not None and witness.y is not None:
-        own = witness.program, witness.x, witness.program.with_bound_multipliers(witness.x, witness.y)
+        own = (
+            witness.program,
+            witness.x,
+            witness.program.with_bound_multipliers(witness.x, witness.y),
+        )
     if problem.objective.expr.is_constant() and not bounds.tight:
         # Any feasible point is optimal, but only a repaired one shows that there is one.
         bounds &= Bounds(unit=1.0)
@@ -85,7 +91,10 @@ def _judge_point(problem: cp.Problem, witness: Witness | None, bounds: Bounds, s
     if search and not bounds.tight and feasible.passed and not bounds.excludes(value):
         fresh = Witness.find(problem)
         assert fresh.x is not None and fresh.y is not None
-        bounds &= fresh.program.bounds(fresh.x, fresh.y, sizes).mapped(_sense(problem))
+        program = fresh.program
+        bounds &= program.bounds(fresh.x, fresh.y, sizes).mapped(_sense(problem))
+        if value and not bounds.tight and not bounds.excludes(value):
+            bounds &= program.bounds(*program.solve(abs(value)), sizes).mapped(_sense(problem))
 
     if any(dual.value is None for c in problem.constraints for dual in c.dual_variables):
         checks = certify(value, bounds, feasible).checks
@@ -100,7 +109,9 @@ def _judge_point(problem: cp.Problem, witness: Witness | None, bounds: Bounds, s
     return certify(value, bounds, feasible, signs, stationary, complementary)
 
 
-def _judge_claim(problem: cp.Problem, witness: Witness | None, known: Bounds, search: bool) -> Certificate:
+def _judge_claim(
+    problem: cp.Problem, witness: Witness | None, known: Bounds, search: bool
+) -> Certificate:
     """Check a claim that the problem is infeasible or unbounded."""
     claim = str(problem.status).removesuffix("_inaccurate")
     if claim not in ("infeasible", "unbounded"):

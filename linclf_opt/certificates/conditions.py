@@ -25,6 +25,11 @@ def feasibility(problem: cp.Problem) -> Check:
         if not violation.any():
             continue
         relative = np.max(violation / _scale(constraint, problem))
+        if kind(constraint) == "PSD":
+            sizes = np.diagonal(dense(tree.magnitude(constraint.expr)), axis1=-2, axis2=-1)
+            roots = cones.diagonal_roots(sizes)
+            balanced = dense(constraint.expr.value) / roots[..., None] / roots[..., None, :]
+            relative = max(relative, cones.negative_part(balanced).max() if np.ptp(sizes) else 0)
         if not relative <= worst:
             worst, where = float(relative), name or tree.describe(constraint, position)
         if np.isnan(worst):

@@ -17,6 +17,8 @@ class Cone:
     interior: Array
     deficit: Callable[[Array], Array]
     dual_deficit: Callable[[Array], Array]
+    # From the sizes of a point's entries, divisors that even them out and keep the cone.
+    balance: Callable[[Array], Array] = np.ones_like
 
 
 def second_order(size: int) -> Cone:
@@ -32,6 +34,12 @@ def negative_part(matrices: Array) -> Array:
     return np.maximum(-np.linalg.eigvalsh(symmetric)[..., 0], 0)
 
 
+def diagonal_roots(sizes: Array) -> Array:
+    """Scaling rows and columns by these stops a large entry from excusing a small one's error."""
+    largest = sizes.max(axis=-1, keepdims=True)
+    return np.sqrt(np.where(sizes > 0, sizes, np.where(largest > 0, largest, 1)))
+
+
 def semidefinite(order: int, by_columns: bool) -> Cone:
     """A row holds the lower triangle, with the entries off the diagonal times sqrt(2)."""
     i, j = np.triu_indices(order) if by_columns else np.tril_indices(order)
@@ -41,7 +49,11 @@ def semidefinite(order: int, by_columns: bool) -> Cone:
         matrices[:, i, j] = rows * np.where(i == j, 1, np.sqrt(2))
         return negative_part(matrices)
 
-    return Cone((i == j).astype(float), deficit, deficit)
+    def balance(sizes: Array) -> Array:
+        roots = diagonal_roots(sizes[:, i == j])
+        return roots[:, i] * roots[:, j]
+
+    return Cone((i == j).astype(float), deficit, deficit, balance)
 
 
 def exponential() -> Cone:

@@ -6,7 +6,7 @@ A feasible x gives an upper bound. Any w, and y in K's dual, with Pw + c + A'y =
 bound d - b'y - w'Pw / 2. A solver only proposes these witnesses: each is repaired and checked.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import groupby
 from typing import Any
@@ -92,17 +92,32 @@ class ConeProgram:
 
     def bounds(self, x: Array, y: Array, sizes: list[float]) -> Bounds:
         """The bounds that these witnesses prove. `sizes` are those of the problem's data."""
-        lower, upper = -np.inf, np.inf
         if not (np.isfinite(x).all() and np.isfinite(y).all()):
             return Bounds()
-        terms = abs(self.c) @ abs(x) + abs(x) @ (abs(self.P) @ abs(x)) + abs(self.b) @ abs(y)
+        if not self.dims.psd:
+            return self._bounds(x, y, sizes)
+        divisors, terms = np.ones(len(y)), self._terms(x)
+        for cone, rows in self.curved:
+            divisors[rows] = cone.balance(terms[rows])
+        A = sp.coo_array((self.A.data / divisors[self.A.row], self.A.coords), shape=self.A.shape)
+        return replace(self, A=A, b=self.b / divisors)._bounds(x, y * divisors, sizes)
+
+    def _terms(self, x: Array) -> Array:
+        """The size of each row. A row that is one vanishing variable takes that of the rest."""
+        terms = abs(self.A) @ abs(x) + abs(self.b)
+        alone = (np.bincount(self.A.row, minlength=len(terms)) <= 1) & (self.b == 0)
+        return np.where(alone, np.maximum(terms, 1e-3 * terms.max(initial=0)), terms)
+
+    def _bounds(self, x: Array, y: Array, sizes: list[float]) -> Bounds:
+        lower, upper = -np.inf, np.inf
+        terms = abs(self.c) @ abs(x) + _form(abs(self.P), abs(x)) + abs(self.b) @ abs(y)
         terms += abs(self.d)
         # A tiny optimum is not zero if small or large data can account for it.
         zero = 1e-12 * max(terms, min([1.0, *sizes, *(1 / size for size in sizes)]) ** 2)
         unit = min(1.0, min(sizes, default=1.0) ** 2)
         for snap in SNAPS:
-            lower = max(lower, self._lower(x, y, snap) - 2 * EPS * terms)
-            upper = min(upper, self._upper(x, y, snap) + 2 * EPS * terms)
+            lower = max(lower, self._lower(x, y, snap) - EPS * terms)
+            upper = min(upper, self._upper(x, y, snap) + EPS * terms)
             if max(abs(lower), abs(upper)) <= min(zero, TOLERANCE * unit / 100):
                 return Bounds(0.0, 0.0, unit)
             if Bounds(lower, upper).tight:
@@ -114,34 +129,40 @@ class ConeProgram:
         for snap in SNAPS:
             start = _snapped(y, snap * abs(y).max(initial=0))
             ray = repair(self.A.T, np.zeros(len(self.c)), start, self.signed, self._sizes(start))
-            negative = ray is not None and self.b @ ray < -1e-12 * (abs(self.b) @ abs(y))
-            if negative and ray is not None and self._inside(ray, dual=True):
+            if ray is not None and _falls(self.b, ray, y) and self._inside(ray, dual=True):
                 return True
         return False
 
     def proves_unbounded(self, direction: Array) -> bool:
         """The objective falls for ever along a feasible ray, and some point is feasible."""
-        n, start = len(self.c), self.solve(objective=False)
-        if not np.isfinite(self._upper(np.array(start.x), np.zeros(len(self.b)), 0.0)):
+        n, start = len(self.c), replace(self, P=0 * self.P, c=0 * self.c).solve()[0]
+        if not np.isfinite(self._upper(start, np.zeros(len(self.b)), 0.0)):
             return False
         M = sp.vstack([self._primal_matrix, _beside(self.P, sp.coo_array((n, len(self.b))))])
         for snap in SNAPS:
-            slack = -(self.A @ direction)
+            slack = -np.atleast_1d(self.A @ direction)
             slack = _snapped(slack, snap * abs(slack).max(initial=0))
             ray = self._repair_primal(M.tocoo(), np.zeros(M.shape[0]), direction, slack)
-            falls = ray is not None and self.c @ ray[:n] < -1e-9 * (abs(self.c) @ abs(direction))
-            if falls and ray is not None and self._inside(ray[n:], dual=False):
+            if (
+                ray is not None
+                and _falls(self.c, ray[:n], direction)
+                and self._inside(ray[n:], False)
+            ):
                 return True
         return False
 
-    def solve(self, objective: bool = True, tolerance: float = 1e-12) -> Any:
-        """Ask Clarabel for witnesses."""
+    def solve(self, size: float = 1.0) -> tuple[Array, Array]:
+        """Ask Clarabel for witnesses x and y, with the objective divided by its `size`."""
         settings = clarabel.DefaultSettings()
         settings.verbose = False
-        settings.tol_feas = settings.tol_gap_abs = settings.tol_gap_rel = tolerance
-        P, c = sp.triu(self.P * objective, format="csc"), self.c * objective
+        settings.tol_feas = settings.tol_gap_abs = settings.tol_gap_rel = 1e-12
+        if size != 1:  # rescaled to the limit, which suits some problems and harms others
+            settings.equilibrate_min_scaling, settings.equilibrate_max_scaling = 1e-12, 1e12
+            settings.static_regularization_constant = 1e-12
+        P, c = sp.triu(self.P / size, format="csc"), self.c / size
         kinds = dims_to_solver_cones(self.dims)
-        return clarabel.DefaultSolver(P, c, self.A.tocsc(), self.b, kinds, settings).solve()
+        result = clarabel.DefaultSolver(P, c, self.A.tocsc(), self.b, kinds, settings).solve()
+        return np.array(result.x), np.array(result.z) * size
 
     def _lower(self, x: Array, y: Array, snap: float) -> float:
         n = len(x)
@@ -160,17 +181,17 @@ class ConeProgram:
             return -np.inf
         w, y = point[:n], point[n:]
         price = self._price(y, self.b - self.A @ x, np.full(len(y), scale), dual=True)
-        return self.d - self.b @ y - w @ (self.P @ w) / 2 - price
+        return self.d - self.b @ y - _form(self.P, w) / 2 - price
 
     def _upper(self, x: Array, y: Array, snap: float) -> float:
-        terms = abs(self.A) @ abs(x) + abs(self.b)
+        terms = self._terms(x)
         slack = _snapped(self.b - self.A @ x, snap * terms.max(initial=0))
         point = self._repair_primal(self._primal_matrix, self.b, x, slack)
         if point is None:
             return np.inf
         x, slack = point[: len(x)], point[len(x) :]
         price = self._price(slack, y, terms, dual=False)
-        return self.d + self.c @ x + x @ (self.P @ x) / 2 + price
+        return self.d + self.c @ x + _form(self.P, x) / 2 + price
 
     @cached_property
     def _primal_matrix(self) -> sp.coo_array:
@@ -239,8 +260,16 @@ class Witness:
         copy = cp.Problem(problem.objective, problem.constraints)
         data = copy.get_problem_data(cp.CLARABEL, solver_opts={})[0]
         program = ConeProgram.read(data[cp.settings.PARAM_PROB], cp.CLARABEL)
-        result = program.solve()
-        return cls(program, np.array(result.x), np.array(result.z))
+        return cls(program, *program.solve())
+
+
+def _falls(slope: Array, ray: Array, start: Array) -> bool:
+    """Whether the slope is negative along the ray. One that the repair shrank is only noise."""
+    return slope @ ray < min(slope @ start / 2, -1e-12 * (abs(slope) @ abs(start)))
+
+
+def _form(P: sp.coo_array, x: Array) -> float:
+    return float(P.data @ (x[P.row] * x[P.col]))
 
 
 def _snapped(v: Array, threshold: float) -> Array:

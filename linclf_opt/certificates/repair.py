@@ -4,6 +4,8 @@ A solver's residual of 1e-8 proves nothing: on ill-conditioned data it can hide 
 value. A repaired point is feasible, so weak duality applies to it.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 import qdldl
 import scipy.sparse as sp
@@ -12,6 +14,7 @@ from ..inputs import Array
 
 ROUNDING = 1e-14
 REGULARISATION = 1e-7  # lets the indefinite system factor without pivoting
+MAX_DENSE = 250_000
 
 
 def repair(M: sp.coo_array, rhs: Array, v: Array, signed: Array, sizes: Array) -> Array | None:
@@ -61,9 +64,18 @@ def _project(M: sp.coo_array, rhs: Array, v: Array, sizes: Array, allowed: Array
         factor = qdldl.Solver(upper, upper=True)
     except (RuntimeError, ValueError):
         return None
-    for _ in range(12):  # iterative refinement removes the regularisation
-        residual = rhs - M @ v
-        if np.all(abs(residual) <= allowed / 4):
-            return v
-        v = v + sizes * factor.solve(np.r_[np.zeros(n), residual / norms])[:n]
-    return v if np.all(abs(rhs - M @ v) <= allowed) else None
+
+    def refined(solve: Callable[[Array], Array]) -> Array | None:
+        point = v
+        for _ in range(8):
+            residual = rhs - M @ point
+            if np.all(abs(residual) <= allowed / 4):
+                break
+            point = point + sizes * solve(residual / norms)
+        return point if np.all(abs(rhs - M @ point) <= allowed) else None
+
+    point = refined(lambda residual: factor.solve(np.r_[np.zeros(n), residual])[:n])
+    if point is None and m * n <= MAX_DENSE:  # the SVD reaches what the regularisation hides
+        inverse = np.linalg.pinv(upper[:n, n:].toarray().T, rcond=1e-14)
+        point = refined(lambda residual: inverse @ residual)
+    return point

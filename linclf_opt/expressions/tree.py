@@ -8,6 +8,7 @@ import numpy as np
 import scipy.sparse as sp
 from cvxpy.atoms.affine.add_expr import AddExpression
 from cvxpy.atoms.affine.affine_atom import AffAtom
+from scipy.linalg import lapack
 
 from ..inputs import Array
 
@@ -53,7 +54,9 @@ def unbroadcast(node: Node) -> Node:
 
 
 def _is_ones(node: Node) -> bool:
-    return kind(node) == "Constant" and not given_name(node) and bool(np.all(dense(node.value) == 1))
+    return (
+        kind(node) == "Constant" and not given_name(node) and bool(np.all(dense(node.value) == 1))
+    )
 
 
 def summands(node: Node, sign: int = 1) -> list[tuple[int, Node]]:
@@ -76,10 +79,14 @@ def magnitude(node: Node) -> Array:
 
 
 def constant_sizes(problem: cp.Problem) -> list[float]:
-    """The largest entry of each nonzero piece of data in the problem."""
-    leaves = (*problem.constants(), *problem.parameters())
-    sizes = [float(np.max(abs(leaf.value))) for leaf in leaves if leaf.size]
-    return [size for size in sizes if 0 < size < np.inf]
+    """The scales in the problem's data: each array's largest entry, and how much it varies."""
+    sizes = []
+    for leaf in (*problem.constants(), *problem.parameters()):
+        value = leaf.value.data if sp.issparse(leaf.value) else np.asarray(leaf.value, float)
+        if value.size and 0 < (size := abs(value).max()) < np.inf:
+            spreads = [np.ptp(value, axis=axis).max() for axis in range(value.ndim)]
+            sizes += [size, *(spread for spread in spreads if spread > 1e-14 * size)]
+    return [float(size) for size in sizes]
 
 
 def given_name(leaf: Node) -> str | None:
@@ -103,14 +110,35 @@ def describe(constraint: Node, position: int) -> str:
     return f"constraint {position}" + (f" ({text})" if 0 < len(text) <= 60 else "")
 
 
-def indefinite_form(problem: cp.Problem) -> bool:
-    """Whether a `psd_wrap` in the problem vouches for a matrix that is not semidefinite."""
+def is_semidefinite(matrix: Array) -> bool:
+    """Up to rounding, relative to the matrix's own size."""
+    shift = 1e-14 * len(matrix) * (abs(matrix).max() or 1)
+    return not lapack.dpotrf((matrix + matrix.T) / 2 + shift * np.eye(len(matrix)))[1]
+
+
+def accept_gram_matrices(problem: cp.Problem) -> None:
+    """cvxpy's test of a quad_form's matrix is absolute, and rejects Gram matrices of raw data."""
     for node in nodes(problem):
-        if kind(node) in ("psd_wrap", "nsd_wrap") and node.is_constant():
-            matrix = dense(node.value) * (1 if kind(node) == "psd_wrap" else -1)
-            shift = 1e-13 * len(matrix) * (abs(matrix).max() or 1)
-            try:
-                np.linalg.cholesky((matrix + matrix.T) / 2 + shift * np.eye(len(matrix)))
-            except np.linalg.LinAlgError:
+        if kind(node) == "QuadForm" and kind(matrix := node.args[1]) == "Constant":
+            matrix.accepted = not sp.issparse(matrix.value) and is_semidefinite(matrix.value)
+            matrix._psd_test = matrix.accepted or matrix._psd_test
+
+
+def indefinite_form(problem: cp.Problem) -> bool:
+    """Whether a quad_form has an indefinite matrix, which `psd_wrap` or a tiny scale can hide."""
+    forms = [node.args[1] for node in nodes(problem) if kind(node) == "QuadForm"]
+    for matrix in forms:
+        if (
+            matrix.is_constant()
+            and not getattr(matrix, "accepted", False)
+            and matrix.shape[0] <= 10_000
+        ):
+            value = dense(matrix.value)
+            if not (
+                is_semidefinite(value)
+                and matrix.is_psd()
+                or is_semidefinite(-value)
+                and matrix.is_nsd()
+            ):
                 return True
     return False

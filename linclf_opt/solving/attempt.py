@@ -1,7 +1,9 @@
 """One formulation on one solver, with its certificate."""
 
 import warnings
+from contextlib import nullcontext, redirect_stdout
 from dataclasses import dataclass, field, replace
+from io import StringIO
 from math import nan
 from time import perf_counter
 from typing import Any
@@ -12,7 +14,7 @@ import numpy as np
 from .. import inputs
 from ..certificates.audit import judge
 from ..certificates.conic import Witness
-from ..errors import InputError, NotApplicableError
+from ..errors import InputError, NotApplicableError, NotConvexError
 from ..expressions import tree
 from ..formulations import Formulation
 from ..solution import Bounds, Certificate, Outcome, Solution
@@ -68,12 +70,12 @@ def build_problem(formulation: Formulation, arguments: dict[str, Any]) -> cp.Pro
     if len(set(names)) < len(names):
         twice = next(name for name in names if names.count(name) > 1)
         raise InputError(f"{formulation.name} has two variables named {twice!r}. Rename one.")
+    tree.accept_gram_matrices(problem)
     if not problem.is_dcp():
         parts = [tree.describe(c, i) for i, c in enumerate(problem.constraints) if not c.is_dcp()]
         part = parts[0] if problem.objective.is_dcp() else "the objective"
-        raise InputError(
+        raise NotConvexError(
             f"In {formulation.name}, {part} is not convex by cvxpy's rules (DCP). Check its signs."
-            " If it is a quad_form of a Gram matrix, write it with sum_squares or cp.psd_wrap."
         )
     return problem
 
@@ -128,7 +130,9 @@ def _from_cvxpy(formulation: Formulation, task: Task, solver: str, settings: Set
         reason = f"stopped at the time limit of {settings.time_limit:g} s"
         certificate = replace(certificate, unchecked=reason)
 
-    values = {v.name(): np.array(tree.dense(v.value)) for v in problem.variables() if v.value is not None}
+    values = {
+        v.name(): np.array(tree.dense(v.value)) for v in problem.variables() if v.value is not None
+    }
     multipliers = {}
     for position, constraint in enumerate(problem.constraints if values else ()):
         name = tree.multiplier_name(constraint)
@@ -147,13 +151,14 @@ def _run(problem: cp.Problem, solver: str, settings: Settings) -> Witness | None
     """`problem.solve` in its three steps, to keep the solver's own vectors for the audit."""
     options = native_options(solver, settings.tol, settings.time_limit, settings.options)
     verbose = options.pop("verbose", False)
-    with warnings.catch_warnings(), np.errstate(all="ignore"):
+    quiet = nullcontext() if verbose else redirect_stdout(StringIO())  # OSQP always prints
+    with warnings.catch_warnings(), np.errstate(all="ignore"), quiet:
         warnings.simplefilter("ignore")  # the certificate replaces "may be inaccurate"
         try:
             data, chain, inverse = problem.get_problem_data(solver, solver_opts=options)
         except cp.SolverError:
             raise NotApplicableError(
-                f"{solver} cannot solve this kind of problem. CLARABEL takes any convex one."
+                f"{solver} does not take this kind of problem (CLARABEL takes every kind)."
             ) from None
         raw = chain.solve_via_data(problem, data, False, verbose, options)
         problem.unpack_results(raw, chain, inverse)

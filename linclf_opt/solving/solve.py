@@ -49,7 +49,8 @@ def solve(
         lines = "".join(f"\n  {a.solver} ({a.status}): {a.certificate.reason}" for a in attempts)
         raise NotVerifiedError(
             f"No solver gave a verified answer for {formulation.name}.{lines}\n"
-            "Centre and scale the data, or name a solver to get its unverified answer.",
+            f"To get an unverified answer, name its solver: solver={attempts[0].solver!r}."
+            + ("" if formulation.quantity else " Centring and scaling the data often helps."),
             attempts,
         )
     return solution

@@ -18,8 +18,13 @@ class Task:
     def __init__(self, **data: Any) -> None:
         self.given = {name: _checked(name, value) for name, value in data.items()}
         X, y = self.given.get("X"), self.given.get("y")
-        if np.ndim(X) == 2 and np.ndim(y) == 1 and len(y) not in X.shape:  # type: ignore[arg-type,union-attr]
-            inputs.labels(y, np.shape(X)[0])  # type: ignore[arg-type]
+        if (
+            isinstance(X, np.ndarray)
+            and isinstance(y, np.ndarray)
+            and y.ndim == 1
+            and len(y) not in X.shape
+        ):
+            inputs.labels(y, len(X))  # raises, with the two lengths
 
     def conditioned(self) -> dict[str, Any]:
         """Arguments that state the same problem in well-scaled coordinates."""

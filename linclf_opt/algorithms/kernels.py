@@ -1,0 +1,228 @@
+"""Kernels, evaluated a cache-sized tile at a time.
+
+Distances in feature space do not change when the features are translated. So each kernel here is
+free to move the origin to where its values do not cancel.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from .. import inputs
+from ..errors import InputError
+from ..inputs import Array
+from ..solution import EPS
+from .jit import Hot
+from .threads import split
+
+NAMES = ("linear", "rbf", "poly", "sigmoid", "precomputed")
+TILE = 96, 384
+
+
+class Kernel:
+    """Any function k(A, B) that returns the matrix of inner products of the rows."""
+
+    semidefinite = False  # known to be, whatever the data
+    rounding = 8 * EPS  # of an entry, relative to the largest
+    offset = 0.0  # the usual kernel is `block` + offset, except that the linear one is centred
+
+    def __init__(self, function: Callable[[Array, Array], Any]) -> None:
+        self.function = function
+
+    def points(self, X: Array) -> Array:
+        """The rows in the form that the other methods take."""
+        return X
+
+    def block(self, A: Array, B: Array) -> Array:
+        try:
+            values = np.asarray(self.function(A, B), dtype=float)
+        except ValueError as error:
+            raise InputError(f"The kernel must take two matrices of points: {error}") from error
+        if values.shape != (len(A), len(B)) or not np.isfinite(values).all():
+            raise InputError(
+                "The kernel must take two matrices A and B, and return a finite matrix of shape "
+                f"(len(A), len(B)). For {len(A)} and {len(B)} rows it gave shape {values.shape}."
+            )
+        return values
+
+    def diagonal(self, A: Array) -> Array:
+        parts = (A[i : i + 64] for i in range(0, len(A), 64))
+        return np.concatenate([np.diag(self.block(part, part)) for part in parts])
+
+    def apply(self, A: Array, B: Array, coefficients: Array) -> Array:
+        """block(A, B) @ coefficients, without holding the block."""
+        width = min(len(B), TILE[1]) or 1
+        height = TILE[0] * TILE[1] // width
+
+        def work(start: int, stop: int) -> Array:
+            out = np.zeros(stop - start)
+            for j in range(0, len(B), width):
+                tile, weights = self.against(B[j : j + width]), coefficients[j : j + width]
+                for i in range(start, stop, height):
+                    end = min(i + height, stop)
+                    out[i - start : end - start] += tile(A[i:end]) @ weights
+            return out
+
+        cost = len(A) * len(B) * (2 + A.shape[1] / 15) if self.semidefinite else 0  # ours only
+        return np.concatenate(split(work, len(A), cost))
+
+    def against(self, B: Array) -> Callable[[Array], Array]:
+        return lambda A: self.block(A, B)
+
+
+class Linear(Kernel):
+    semidefinite = True
+
+    def __init__(self, origin: Array) -> None:
+        self.origin = origin
+
+    def points(self, X: Array) -> Array:
+        return X - self.origin
+
+    def block(self, A: Array, B: Array) -> Array:
+        return A @ B.T
+
+    def diagonal(self, A: Array) -> Array:
+        return np.einsum("ij,ij->i", A, A)
+
+    def apply(self, A: Array, B: Array, coefficients: Array) -> Array:
+        return A @ (coefficients @ B)
+
+
+class DotProduct(Kernel):
+    """(gamma x.y + coef0)^degree, or with no degree, tanh(gamma x.y + coef0)."""
+
+    def __init__(self, gamma: float, coef0: float, degree: int | None) -> None:
+        self.gamma, self.coef0, self.degree = gamma, coef0, degree
+        self.semidefinite = degree is not None and coef0 >= 0
+
+    def block(self, A: Array, B: Array) -> Array:
+        return self._outer(A @ B.T)
+
+    def diagonal(self, A: Array) -> Array:
+        return self._outer(np.einsum("ij,ij->i", A, A))
+
+    def _outer(self, dots: Array) -> Array:
+        dots = self.gamma * dots
+        if self.degree is None:
+            return np.tanh(dots + self.coef0)
+        values = dots  # (dots + coef0)^k - coef0^k, which keeps its digits when dots are small
+        for k in range(1, self.degree):
+            values = values * (dots + self.coef0) + dots * self.coef0**k
+        return values
+
+    @property
+    def offset(self) -> float:  # type: ignore[override]
+        return self.coef0**self.degree if self.degree else 0.0
+
+
+class Gaussian(Kernel):
+    """exp(-gamma |x - y|^2) - 1. Without the 1, a small gamma loses nothing to cancellation."""
+
+    semidefinite = True
+    offset = 1.0
+
+    def __init__(self, gamma: float, origin: Array, X: Array) -> None:
+        self.stretch, self.origin = np.sqrt(2 * gamma), origin
+        reach = -self.points(X)[:, -2].min()
+        # Expanding the square is one matrix product, but it cancels for far points.
+        self.direct = reach > 1e5
+        self.rounding = 8 * EPS * (1 if self.direct else max(1, reach))
+
+    def points(self, X: Array) -> Array:
+        points = np.ones((len(X), X.shape[1] + 2))
+        Z = np.subtract(X, self.origin, out=points[:, :-2])
+        Z *= self.stretch
+        points[:, -2] = -np.einsum("ij,ij->i", Z, Z) / 2
+        return points
+
+    def against(self, B: Array) -> Callable[[Array], Array]:
+        if self.direct:
+            from scipy.spatial.distance import cdist
+
+            return lambda A: _expm1(-cdist(A[:, :-2], B[:, :-2], "sqeuclidean") / 2)
+        swapped = np.vstack([B.T[:-2], B.T[-1], B.T[-2]])
+        return lambda A: _expm1(A @ swapped)
+
+    def block(self, A: Array, B: Array) -> Array:
+        return self.against(B)(A)
+
+    def diagonal(self, A: Array) -> Array:
+        return np.zeros(len(A))
+
+
+class Precomputed(Kernel):
+    """A point is its row number in the Gram matrix."""
+
+    def __init__(self, K: Array) -> None:
+        if K.shape[0] != K.shape[1]:
+            raise InputError(f"A precomputed kernel must be square, but has shape {K.shape}.")
+        self.K = K
+
+    def points(self, X: Array) -> Array:
+        return np.arange(len(X))[:, None]
+
+    def block(self, A: Array, B: Array) -> Array:
+        return self.K[A, B.T]
+
+    def diagonal(self, A: Array) -> Array:
+        return self.K[A[:, 0], A[:, 0]]
+
+
+def choose(
+    X: Array,
+    weights: Array | None = None,
+    /,
+    kernel: str | Callable = "linear",
+    gamma: float | str = "scale",
+    degree: int = 3,
+    coef0: float = 0.0,
+) -> Kernel:
+    """The kernel that these options name, as in scikit-learn."""
+    if callable(kernel):
+        return Kernel(kernel)
+    kernel = "poly" if kernel == "polynomial" else kernel
+    if kernel not in NAMES:
+        raise InputError(f"kernel must be a function or one of {', '.join(NAMES)}, not {kernel!r}.")
+    if kernel == "precomputed":
+        return Precomputed(X)
+    used = X if weights is None or weights.all() else X[weights > 0]
+    sample = np.sort(used[:: max(1, len(used) // 256)], axis=0)
+    origin = sample[len(sample) // 2]
+    if kernel == "linear":
+        return Linear(origin)
+    if isinstance(gamma, str) and gamma in ("scale", "auto"):
+        variance = _variance(X, weights) if gamma == "scale" else 1.0
+        gamma = 1 / (X.shape[1] * variance) if variance > 0 else 1.0
+    gamma = inputs.positive(gamma, 'gamma, unless it is "scale" or "auto",')
+    if kernel == "rbf":
+        return Gaussian(gamma, origin, used)
+    if kernel == "poly" and inputs.positive(degree, "degree") != int(degree):
+        raise InputError(f"degree must be a whole number, but is {degree}.")
+    return DotProduct(gamma, float(coef0), int(degree) if kernel == "poly" else None)
+
+
+def _variance(X: Array, weights: Array | None) -> float:
+    """The variance of all entries, with each row counted by its weight."""
+    X = X - X.flat[0] if weights is None else X - X[weights.argmax(), 0]
+    X -= np.average(X.mean(axis=1), weights=weights)
+    return float(np.average(np.einsum("ij,ij->i", X, X), weights=weights)) / X.shape[1]
+
+
+def _expm1_formula(x: Any) -> Any:
+    """exp(x) - 1 for x <= 0, in plain arithmetic. Unlike libm's, it compiles to vector code."""
+    x = np.maximum(x, -40.0)
+    shifted = np.float64(x * 1.4426950408889634 + 6755399441056767.0)  # 1.5 * 2^52 + 1023
+    k = shifted - 6755399441056767.0  # x / log 2, rounded
+    power = np.int64(shifted.view(np.int64) << 52).view(np.float64)  # 2^k, from its bits
+    r = x - k * 0.6931471803691238 - k * 1.9082149292705877e-10
+    r2 = r * r
+    r4 = r2 * r2
+    low = 1 / 2 + r * (1 / 6) + r2 * (1 / 24 + r * (1 / 120))
+    middle = 1 / 720 + r * (1 / 5040) + r2 * (1 / 40320 + r * (1 / 362880))
+    high = 1 / 3628800 + r * (1 / 39916800) + r2 * (1 / 479001600)
+    return power * (r + r2 * (low + r4 * (middle + r4 * high))) + (power - 1)
+
+
+_expm1 = Hot(_expm1_formula, elementwise=True)

@@ -1,0 +1,215 @@
+"""The kinds of claim. Each maker has a `check_` twin that makes the claim and checks it at once.
+
+Every maker also takes `assume=`, a condition on the instance, and any argument by name: a list of
+values, a generator such as `lambda rng, n, d: ...`, or real data.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from ..certificates.conditions import feasibility
+from ..errors import InputError
+from ..formulations import Formulation, accepted, as_formulation, call, parameters, required
+from ..solution import Solution
+from ..solving.attempt import build_problem
+from . import trials
+from .claim import TRIALS, Claim
+from .findings import Finding
+from .recipes import recipe
+from .relations import CERTIFIED, Precision, Relation, Unusable, at_most, equal, numbers
+
+Function = Callable[..., Any]
+
+
+def equivalent(
+    f: Any, g: Any, *, map: Function | None = None, transform: Function | None = None, **where: Any
+) -> Claim:
+    """The formulations f and g have the same optimal value.
+
+    `transform(value, ...)` takes f's value to g's. `map(solution, ...)` takes f's solution to a
+    dict of g's variables, which must then be optimal for g. Both may ask for the data by name.
+    """
+    first, second = as_formulation(f), as_formulation(g)
+
+    def test(**data: Any) -> Iterator[Relation]:
+        trials.assume(first.applies(data) and second.applies(data))
+        one, other = trials.certified(first, **data), trials.certified(second, **data)
+        if (
+            one.value == -other.value
+            and not one.values
+            and not other.values
+            and one.status == other.status
+        ):
+            raise Unusable("both are infeasible")  # which a right primal and dual can be
+        yield _same_value(one, other, transform, data)
+        if map and one.values and other.values:
+            yield from _is_optimal(_after(map, one, data), second, other, data)
+
+    title = f"{first.name} and {second.name} are equivalent"
+    made = recipe("equivalent", first, second, map=map, transform=transform)
+    claim = Claim.about(title, test, [first, second], made, [map, transform])
+    return _finish(replace(claim, links=(first.name, second.name)), where)
+
+
+def alternatives(f: Any, g: Any, **where: Any) -> Claim:
+    """Exactly one of the two formulations is feasible."""
+    pair = as_formulation(f), as_formulation(g)
+
+    def test(**data: Any) -> Relation:
+        one, other = (
+            trials.certified(side, **data).status.startswith("infeasible") for side in pair
+        )
+        names = f"{pair[0].name} is feasible", f"{pair[1].name} is infeasible"
+        return Relation(np.array(not one), np.array(other), "=", names, precision=CERTIFIED)
+
+    title = f"exactly one of {pair[0].name} and {pair[1].name} is feasible"
+    claim = Claim.about(title, test, pair, recipe("alternatives", *pair))
+    return _finish(replace(claim, links=(pair[0].name, pair[1].name)), where)
+
+
+def at_optimum(f: Any, holds: Function, **where: Any) -> Claim:
+    """`holds(solution, ...)` at the optimum of f. It returns a relation, or True or False."""
+    f = as_formulation(f)
+
+    def test(**data: Any) -> Any:
+        return _after(holds, trials.optimum(f, **data), data)
+
+    title = f"{_name(holds, 'the property')} holds at the optimum of {f.name}"
+    return _finish(Claim.about(title, test, [f], recipe("at_optimum", f, holds), [holds]), where)
+
+
+def identity(left: Function, right: Function, **where: Any) -> Claim:
+    """Two functions of the data are equal."""
+    return _between(left, right, equal, "identity", "equals", where)
+
+
+def inequality(left: Function, right: Function, **where: Any) -> Claim:
+    """One function of the data is at most the other."""
+    return _between(left, right, at_most, "inequality", "is at most", where)
+
+
+def gradient(f: Function, slope: Function, wrt: str, **where: Any) -> Claim:
+    """`slope` is the gradient of the function f in its argument named `wrt`."""
+    if wrt not in parameters(f):
+        raise InputError(f"wrt must be one of f's arguments: {', '.join(parameters(f))}.")
+
+    def test(**data: Any) -> Relation:
+        point = numbers(data[wrt])
+
+        def value(moved: Any) -> float:
+            return numbers(call(f, data | {wrt: moved})).item()
+
+        differences, noise = _differences(value, point)
+        names, precision = ("claimed", "by finite differences"), Precision(1e-6, 1e-4, 0)
+        return Relation(numbers(call(slope, data)), differences, "=", names, 1e6 * noise, precision)
+
+    title = f"{_name(slope, 'the slope')} is the gradient of {_name(f, 'f')} in {wrt}"
+    return _finish(Claim.about(title, test, [f, slope], recipe("gradient", f, slope, wrt)), where)
+
+
+def claim(test: Function, **where: Any) -> Claim:
+    """Any claim: `test` takes data, and returns relations, or True or False."""
+    return _finish(
+        Claim.about(_name(test, "the claim"), test, [test], recipe("claim", test)), where
+    )
+
+
+def _checker(maker: Callable[..., Claim]) -> Callable[..., Finding]:
+    def check(*parts: Any, seed: int = 0, trials: int = TRIALS, **options: Any) -> Finding:
+        return maker(*parts, **options).check(seed, trials)
+
+    check.__doc__ = f"Check `{maker.__name__}` on `trials` instances.\n\n{maker.__doc__}"
+    return check
+
+
+check_equivalent = _checker(equivalent)
+check_alternatives = _checker(alternatives)
+check_optimum = _checker(at_optimum)
+check_identity = _checker(identity)
+check_inequality = _checker(inequality)
+check_gradient = _checker(gradient)
+check_claim = _checker(claim)
+
+
+def _finish(made: Claim, where: dict[str, Any]) -> Claim:
+    if "**" in made.optional:
+        made = replace(made, optional=(*made.optional, *where))
+    made = made.where(**where)
+    wanted = {*made.names(), *(n for g in made.given.values() if callable(g) for n in required(g))}
+    for name in set(where).difference(wanted, ("assume", "generators")):
+        raise InputError(f"The claim has no argument {name!r}. It has: {', '.join(made.names())}.")
+    return made
+
+
+def _name(function: Function, otherwise: str) -> str:
+    name = getattr(function, "__name__", "<")
+    return otherwise if name.startswith("<") else name
+
+
+def _after(callback: Function, first: Any, data: dict[str, Any]) -> Any:
+    """Call with `first`, and then whatever data the callback's other parameters name."""
+    taken = next(iter(parameters(callback)), None)
+    return callback(first, **{k: v for k, v in accepted(callback, data).items() if k != taken})
+
+
+def _between(
+    left: Function, right: Function, relate: Function, maker: str, verb: str, where: dict[str, Any]
+) -> Claim:
+    names = _name(left, "the left side"), _name(right, "the right side")
+    names = names if names[0] != names[1] else ("the left side", "the right side")
+
+    def test(**data: Any) -> Relation:
+        return relate(call(left, data), call(right, data), names)
+
+    title = f"{names[0]} {verb} {names[1]}"
+    return _finish(Claim.about(title, test, [left, right], recipe(maker, left, right)), where)
+
+
+def _same_value(one: Solution, other: Solution, transform: Function | None, data: dict) -> Relation:
+    """The sides come from the certified bounds, so a solver's error cannot separate them."""
+    ends = np.array([one.certificate.lower, one.certificate.upper])
+    scale = max(other.certificate.bounds.scale, 0 if transform else one.certificate.bounds.scale)
+    if transform:
+        ends = np.array([_after(transform, end, data) for end in ends], dtype=float)
+    left, right = ends.mean(), (other.certificate.lower + other.certificate.upper) / 2
+    if ends[0] != ends[1] and not np.ptp(ends) <= 1e-6 * max(scale, abs(left)):
+        raise Unusable("the transform magnifies the solver's error")
+    names = one.formulation + ", transformed" * bool(transform), other.formulation
+    names = names if names[0] != names[1] else ("the first", "the second")
+    return Relation(np.array(left), np.array(right), "=", names, scale, CERTIFIED)
+
+
+def _is_optimal(point: Any, g: Formulation, best: Solution, data: dict) -> Iterator[Relation]:
+    """Optima need not be unique, so put the point into g's problem instead of comparing points."""
+    problem = build_problem(g, accepted(g, data))
+    names = [variable.name() for variable in problem.variables()]
+    point = point if isinstance(point, dict) or len(names) > 1 else {names[0]: point}
+    if not isinstance(point, dict) or set(point) != set(names):
+        raise InputError(
+            f"map must return a dict of the variables of {g.name}: {', '.join(names)}."
+        )
+    for variable in problem.variables():
+        variable.save_value(np.reshape(numbers(point[variable.name()]), variable.shape))
+    worst = feasibility(problem)
+    yield at_most(worst.residual, 0, (f"relative violation of {worst.where}", "allowed"), scale=1)
+    sides = f"{g.name} at the mapped point", "its optimum"
+    yield equal(problem.objective.value, best.value, sides, best.certificate.bounds.scale)
+
+
+def _differences(f: Callable[[Any], float], point: Any) -> tuple[Any, float]:
+    """Extrapolated central differences, and a bound on their error."""
+    slopes, here, noise = np.zeros(point.shape), f(point), 0.0
+    step = 1e-4 * (abs(point).max() or 1.0)
+    for index in np.ndindex(point.shape):
+        move = np.zeros(point.shape)
+        move[index] = step
+        far_left, left, right, far_right = (f(point + k * move) for k in (-2, -1, 1, 2))
+        slopes[index] = (8 * (right - left) - (far_right - far_left)) / (12 * step)
+        kink = abs(far_left - 4 * left + 6 * here - 4 * right + far_right)
+        noise = max(noise, (kink + 1e-15 * abs(here)) / step)
+    if not noise <= 1e-5 * max(abs(slopes).max(), 1e-4 * abs(here) / step):
+        raise Unusable("the function is not smooth here")
+    return slopes, noise

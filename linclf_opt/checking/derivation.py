@@ -1,0 +1,131 @@
+"""A derivation is a graph of steps, each a statement with its check."""
+
+import inspect
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import networkx as nx
+
+from ..errors import InputError
+from ..formulations import parameters
+from .claim import TRIALS, Claim
+from .claims import claim
+from .results import Checked, StepResult
+
+MAX_CACHED = 5000
+
+
+@dataclass(frozen=True, eq=False)
+class Step:
+    name: str
+    statement: str  # LaTeX
+    words: str
+    function: Callable[..., Any] = field(repr=False)
+    after: tuple[str, ...]
+    where: dict[str, Any] = field(repr=False)
+    corrects: str | None = None
+    mistake: bool = False
+
+
+class Derivation:
+    """Add steps with the decorators `step` and `mistake`.
+
+    `assume` and any generators given here apply to every step.
+    """
+
+    def __init__(
+        self, title: str = "Derivation", *, method: str | None = None, **where: Any
+    ) -> None:
+        self.title, self.method, self.where = title, method, where
+        self.steps: dict[str, Step] = {}
+        caller = inspect.stack(0)[1]
+        self.path, self.preface = caller.filename, caller.frame.f_globals.get("__doc__") or ""
+        self._cache: dict = {}
+
+    def step(
+        self, statement: str, *, after: Any = (), corrects: Any = None, **where: Any
+    ) -> Callable[[Callable], Callable]:
+        """Declare the decorated function a step, which rests on the steps `after`.
+
+        The function either takes data and returns relations, or takes nothing and returns a
+        claim such as `lo.equivalent(f, g)`. Its docstring explains the step.
+        """
+        return self._add(statement, after, where, corrects=corrects and _step_name(corrects))
+
+    def mistake(
+        self, statement: str, *, after: Any = (), **where: Any
+    ) -> Callable[[Callable], Callable]:
+        """Declare a step that is expected to be refuted."""
+        return self._add(statement, after, where, mistake=True)
+
+    def _add(self, statement: str, after: Any, where: dict, **kind: Any) -> Callable:
+        if not isinstance(statement, str):
+            raise InputError(
+                'A step needs its statement in LaTeX, as in @derivation.step(r"a = b").'
+            )
+        parents = tuple(map(_step_name, after if isinstance(after, list | tuple) else [after]))
+
+        def add(function: Callable) -> Callable:
+            name, words = function.__name__, " ".join((function.__doc__ or "").split())
+            if name in self.steps:
+                raise InputError(f"There are two steps named {name!r}. Rename one.")
+            self.steps[name] = Step(name, statement, words, function, parents, where, **kind)
+            return function
+
+        return add
+
+    def graph(self) -> nx.DiGraph:
+        """An edge runs from each step to the steps that rest on it."""
+        if not self.steps:
+            raise InputError(f"{self.title!r} has no steps. Add some with @derivation.step(...).")
+        graph = nx.DiGraph()
+        graph.add_nodes_from(self.steps)
+        for step in self.steps.values():
+            for name in {*step.after, step.corrects or step.name}.difference(self.steps):
+                raise InputError(f"The step {step.name!r} names an unknown step, {name!r}.")
+            graph.add_edges_from((parent, step.name) for parent in step.after)
+        if not nx.is_directed_acyclic_graph(graph):
+            cycle = [edge[0] for edge in nx.find_cycle(graph)]
+            raise InputError(f"The steps form a cycle: {' -> '.join([*cycle, cycle[0]])}.")
+        return graph
+
+    def order(self) -> list[str]:
+        """As written, except that a step never comes before one that it rests on."""
+        return list(nx.lexicographical_topological_sort(self.graph(), list(self.steps).index))
+
+    def __getitem__(self, name: str) -> Claim:
+        step = self.steps[name]
+        made = claim(step.function) if parameters(step.function) else step.function()
+        if not isinstance(made, Claim):
+            raise InputError(
+                f"The step {name!r} takes no data, so it must return a claim, such as "
+                "lo.equivalent(f, g). Otherwise give it arguments such as X and C."
+            )
+        own = made.given
+        made = made.where(**self.where).where(**own).where(**step.where)
+        source = f"lo.load_derivation({self.path!r}, {self.title!r})[{name!r}]"
+        return replace(made, title=name, recipe=("", source))
+
+    def check_step(self, name: str, seed: int = 0, trials: int = TRIALS) -> StepResult:
+        if len(self._cache) > MAX_CACHED:
+            self._cache.clear()
+        made = self[name]
+        finding = made.check(seed, trials, self._cache)
+        return replace(self.unchecked(name), finding=finding, links=made.links)
+
+    def unchecked(self, name: str) -> StepResult:
+        step = self.steps[name]
+        return StepResult(name, step.statement, step.words, step.after, step.mistake, step.corrects)
+
+    def check(self, seed: int = 0, trials: int = TRIALS) -> Checked:
+        """Check every step, and blame the earliest false one."""
+        self._cache.clear()  # in a notebook, the formulations may have changed
+        return self.conclude([self.check_step(name, seed, trials) for name in self.order()])
+
+    def conclude(self, steps: Sequence[StepResult]) -> Checked:
+        return Checked.of(self.title, self.path, steps, self.method, self.preface)
+
+
+def _step_name(step: Any) -> str:
+    return getattr(step, "__name__", None) or str(step)

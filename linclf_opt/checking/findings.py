@@ -1,0 +1,108 @@
+"""The result of checking a claim."""
+
+import re
+from dataclasses import dataclass, field
+from html import escape
+from typing import Any, Literal
+
+import numpy as np
+
+from ..text import json_number, printable
+
+Verdict = Literal["consistent", "refuted", "inconclusive"]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Finding:
+    claim: str
+    verdict: Verdict
+    instances: int  # that met the assumptions and could be decided
+    skipped: dict[str, int] = field(default_factory=dict)  # that could not, by reason
+    counterexample: dict[str, Any] | None = None  # keyword arguments
+    sides: dict[str, Any] = field(default_factory=dict)  # their values on the counterexample
+    recipe: tuple[str, str] = ("", "claim")  # the imports and the expression that rebuild the claim
+
+    def __bool__(self) -> bool:
+        return self.verdict == "consistent"
+
+    @property
+    def headline(self) -> str:
+        if self.verdict == "refuted":
+            return "refuted"
+        counted = f"{self.instances} instance{'s' * (self.instances != 1)}"
+        undecided = sum(self.skipped.values())
+        if self.verdict == "consistent":
+            return f"consistent on {counted}" + f" ({undecided} more undecided)" * bool(undecided)
+        why = "; ".join(f"{count} skipped: {reason}" for reason, count in self.skipped.items())
+        return f"inconclusive: only {counted} usable. {why or 'Too few meet the assumptions.'}"
+
+    def evidence(self) -> list[str]:
+        """The counterexample and both sides' values, a line each."""
+        lines = [f"{name} = {brief(value)}" for name, value in (self.counterexample or {}).items()]
+        return lines + [f"{name}: {brief(value, 7)}" for name, value in self.sides.items()]
+
+    def as_test(self) -> str:
+        """A pytest test that fails until the claim is mended."""
+        if self.counterexample is None:
+            raise ValueError(f"There is no counterexample: the claim is {self.verdict}.")
+        imports, claim = self.recipe
+        name = re.sub(r"\W+", "_", self.claim, flags=re.ASCII).strip("_").lower()[:60]
+        lines = ["import numpy as np", "", "import linclf_opt as lo", *imports.splitlines(), "", ""]
+        lines.append(f"def test_{name}():")
+        lines.append(f"    claim = {claim}")
+        arguments = [f"        {name}={_literal(v)}," for name, v in self.counterexample.items()]
+        return "\n".join([*lines, "    claim.assert_holds(", *arguments, "    )", ""])
+
+    def to_dict(self) -> dict[str, Any]:
+        """Plain data, ready for `json.dumps`."""
+        return {
+            "claim": self.claim,
+            "verdict": self.verdict,
+            "instances": self.instances,
+            "skipped": self.skipped,
+            "counterexample": _plain(self.counterexample),
+            "sides": _plain(self.sides),
+            "test": None if self.counterexample is None else self.as_test(),
+        }
+
+    def __repr__(self) -> str:
+        return printable("\n  ".join([f"{self.claim}: {self.headline}", *self.evidence()]))
+
+    def __str__(self) -> str:
+        return repr(self)
+
+    def _repr_html_(self) -> str:
+        head = f"<p>{escape(self.claim)}: <b>{escape(self.headline)}</b></p>"
+        if self.counterexample is None:
+            return head
+        evidence, test = escape("\n".join(self.evidence())), escape(self.as_test())
+        return f"{head}<pre>{evidence}</pre><details><summary>As a test</summary><pre>{test}</pre></details>"
+
+
+def brief(value: Any, digits: int = 6) -> str:
+    """Numbers as a person would write them."""
+    if isinstance(value, np.ndarray) and value.ndim:
+        if value.dtype.kind == "f":  # a solver's zeros are noise
+            peak = abs(value[np.isfinite(value)]).max(initial=0)
+            value = np.where(abs(value) < 1e-7 * peak, 0.0, value)
+        return f"[{', '.join(brief(entry, digits) for entry in value)}]"
+    value = value.item() if isinstance(value, np.ndarray | np.generic) else value
+    return f"{value + 0.0:.{digits}g}" if isinstance(value, float) else str(value)
+
+
+def _literal(value: Any) -> str:
+    if isinstance(value, np.ndarray):
+        return f"np.array({_literal(value.tolist())})"
+    text = repr(value.item() if isinstance(value, np.generic) else value)
+    return text if isinstance(value, str) else re.sub(r"\b(inf|nan)\b", r"np.\1", text)
+
+
+def _plain(value: Any) -> Any:
+    value = value.tolist() if isinstance(value, np.ndarray | np.generic) else value
+    if isinstance(value, dict):
+        return {str(name): _plain(entry) for name, entry in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(entry) for entry in value]
+    if isinstance(value, float):
+        return json_number(value)
+    return value if value is None or isinstance(value, int | str) else str(value)

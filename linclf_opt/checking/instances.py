@@ -1,0 +1,208 @@
+"""Instances for a claim's arguments, in the regimes that hide mistakes."""
+
+import zlib
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from itertools import count
+from typing import Any
+
+import numpy as np
+
+from ..errors import InputError
+from ..formulations import call, required
+from ..inputs import Array
+
+KNOWN = ("X", "y", "K", "C")
+SHAPES = (
+    "whole",
+    "plain",
+    "uncentred",
+    "whole",
+    "large",
+    "small",
+    "duplicates",
+    "low rank",
+    "wide",
+)
+KERNELS = {
+    "linear": lambda X: X @ X.T,
+    "polynomial": lambda X: (1 + X @ X.T / max(1.0, np.mean(X**2))) ** 2,
+    "rbf": lambda X: np.exp(-np.sum((X[:, None] - X) ** 2, axis=2) / (2 * X.var() or 1)),
+}
+
+
+class RoundedDraws(np.random.Generator):
+    """Rounds what a user's generator draws, not what it returns, so that its invariants hold."""
+
+    digits: int | None = None
+
+    def _rounded(self, draw: Any, low: Any = -np.inf, high: Any = np.inf) -> Any:
+        if self.digits is None:
+            return draw
+        for digits in range(self.digits + 3, self.digits - 1, -1):
+            short = np.round(draw, digits)
+            draw = np.where((low < short) & (short < high) & (short != 0), short, draw)
+        return draw[()]
+
+    def normal(self, *args: Any, **options: Any) -> Any:
+        return self._rounded(super().normal(*args, **options))
+
+    def standard_normal(self, *args: Any, **options: Any) -> Any:
+        return self._rounded(super().standard_normal(*args, **options))
+
+    def uniform(self, low: Any = 0.0, high: Any = 1.0, size: Any = None) -> Any:  # type: ignore[override]
+        return self._rounded(super().uniform(low, high, size), low, high)
+
+    def random(self, *args: Any, **options: Any) -> Any:
+        return self._rounded(super().random(*args, **options), 0, 1)
+
+
+@dataclass(frozen=True, eq=False)
+class Instance:
+    """The free choices behind one set of arguments. Shrinking edits these."""
+
+    X: Array
+    y: Array
+    C: float
+    kernel: str
+    seed: tuple[int, ...]  # for the user's generators
+    digits: int | None = None  # to which their draws are rounded
+    rows: Array | None = None  # of the user's own data, which then stand in for X and y
+
+    def subset(self, keep: Array) -> "Instance":
+        return replace(
+            self,
+            X=self.X[keep],
+            y=self.y[keep],
+            rows=None if self.rows is None else self.rows[keep],
+        )
+
+
+@dataclass
+class Source:
+    """Makes the `needed` arguments. `given` holds generators, lists of choices, or real data."""
+
+    needed: list[str]
+    given: Mapping[str, Any] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self.given = {name: _as_data(name, value) for name, value in self.given.items()}
+        tables = [self.given.get(name) for name in ("X", "K", *self.needed)]
+        self.real_rows = next(
+            (len(t) for t in tables if isinstance(t, np.ndarray) and t.ndim == 2), 0
+        )
+        for name in self.needed:
+            if name not in KNOWN and name not in self.given:
+                raise InputError(
+                    f"The checker makes {', '.join(KNOWN)}, but not {name!r}. Pass it by name: a "
+                    f"list of values, as in {name}=[0.1, 1, 10], or a generator, as in "
+                    f"{name}=lambda rng, n, d: rng.normal(size=d), or your own data as an array."
+                )
+
+    def instances(self, seed: int) -> Iterator[Instance]:
+        for trial in count():
+            yield self.draw((seed, trial))
+
+    def draw(self, seed: tuple[int, ...], size: tuple[int, int] | None = None) -> Instance:
+        """The regimes cycle with coprime periods, so that they meet in every combination."""
+        rng, trial = np.random.default_rng(seed), seed[-1]
+        X, rows = _points(rng, SHAPES[trial % len(SHAPES)]), None
+        if size:
+            X = rng.integers(-2, 4, size).astype(float)
+        if self.real_rows:
+            n = self.real_rows
+            taken = min(n, 500 if trial == 0 and not size else len(X) if size or trial % 2 else 40)
+            rows = np.sort(rng.choice(n, taken, replace=False))
+            table = self.given.get("X")
+            X = table[rows] if isinstance(table, np.ndarray) else np.zeros((taken, X.shape[1]))
+        y, C = _labels(rng, X, trial % 5), _price(rng, len(X), trial % 7)
+        kernel = "linear" if size or "X" in self.needed else list(KERNELS)[trial % 4 % 3]
+        return Instance(X, y, C, kernel, seed, 0 if size else None, rows)
+
+    def arguments(self, instance: Instance) -> dict[str, Any]:
+        X = instance.X
+        made: dict[str, Any] = {}
+
+        def get(name: str, waiting: tuple[str, ...] = ()) -> Any:
+            if name in waiting:
+                raise InputError(f"The generators of {' and '.join(waiting)} need each other.")
+            if name not in made:
+                made[name] = make(name, (*waiting, name))
+            return made[name]
+
+        def make(name: str, waiting: tuple[str, ...]) -> Any:
+            if name not in self.given:
+                # Sizes, labels and the Gram matrix follow X, whoever made it.
+                points = X if "X" in waiting else get("X", waiting)
+                if name in ("n", "d"):
+                    return points.shape[name == "d"]
+                if name == "K":
+                    return KERNELS[instance.kernel](points)
+                if name not in KNOWN:
+                    raise InputError(
+                        f"The generator of {waiting[-2]} asks for {name!r}, which is unknown."
+                    )
+                return {"X": X, "y": np.resize(instance.y, len(points)), "C": instance.C}[name]
+            value = self.given[name]
+            rng = RoundedDraws(np.random.PCG64([*instance.seed, zlib.crc32(name.encode())]))
+            rng.digits = instance.digits
+            if callable(value):
+                return call(
+                    value, {a: rng if a == "rng" else get(a, waiting) for a in required(value)}
+                )
+            if isinstance(value, list | tuple | range):
+                return value[rng.integers(len(value))]
+            if instance.rows is not None and np.shape(value)[:1] == (self.real_rows,):
+                return value[np.ix_(instance.rows, instance.rows) if name == "K" else instance.rows]
+            return value
+
+        return {name: get(name) for name in self.needed}
+
+
+def _as_data(name: str, value: Any) -> Any:
+    """A list holds choices, except a list of numbers for X, y or K, which is the data."""
+    depth = {"X": 2, "K": 2, "y": 1}.get(name)
+    listed = isinstance(value, list) and value and np.ndim(value[0]) + 1 == depth
+    return np.asarray(value) if listed or hasattr(value, "to_numpy") else value
+
+
+def _points(rng: np.random.Generator, shape: str) -> Array:
+    n, d = int(rng.integers(3, 13)), int(rng.integers(1, 5))
+    if shape == "wide":
+        n, d = int(rng.integers(2, 5)), int(rng.integers(5, 8))
+    if shape == "whole":
+        return rng.integers(-3, 4, (n, d)).astype(float)
+    if shape == "low rank":
+        return (rng.integers(-3, 4, (n, d)) @ rng.integers(-2, 3, (d, d + 1))).astype(float)
+    X = rng.normal(size=(n, d)) * rng.uniform(0.5, 2, d)
+    if shape == "duplicates":
+        X[rng.integers(n, size=2)] = X[rng.integers(n, size=2)]
+    offset = rng.uniform(3, 15, d) if shape == "uncentred" else 0
+    return {"large": 10, "small": 0.1}.get(shape, 1) * X + offset
+
+
+def _labels(rng: np.random.Generator, X: Array, regime: int) -> Array:
+    """Separable or not, and balanced or not."""
+    order = np.argsort(X @ rng.normal(size=X.shape[1]) if regime < 2 else rng.random(len(X)))
+    negatives = rng.choice([1, len(X) - 1]) if regime in (1, 4) else len(X) // 2
+    y = np.ones(len(X))
+    y[order[:negatives]] = -1
+    return y
+
+
+def _price(rng: np.random.Generator, n: int, regime: int) -> float:
+    between = float(np.round(n ** -rng.random(), 3))
+    tie = 1 / int(rng.integers(1, n + 1))
+    large, small = (
+        float(np.round(rng.uniform(1.1, 10), 1)),
+        float(np.round(rng.uniform(0.2, 0.9) / n, 4)),
+    )
+    return (
+        between,
+        large,
+        tie,
+        min(1.0, float(np.round(1.4 / n, 3))),
+        small,
+        between,
+        rng.choice([1, 1 / n]).item(),
+    )[regime]

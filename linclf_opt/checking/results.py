@@ -1,0 +1,138 @@
+"""The verdicts on a derivation's steps, and where the blame lies."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from html import escape
+from typing import Any
+
+import networkx as nx
+
+from ..text import printable
+from .findings import Finding
+
+MARKS = {
+    "holds": "ok",
+    "refuted as expected": "ok",
+    "refuted": "FALSE",
+    "rests on a false step": "..",
+    "not refuted": "FAIL",
+    "inconclusive": "??",
+    "error": "ERROR",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class StepResult:
+    name: str
+    statement: str
+    words: str
+    after: tuple[str, ...]
+    mistake: bool
+    corrects: str | None
+    finding: Finding | None = None
+    links: tuple[str, str] | None = None
+    error: str = ""
+    rests_on: tuple[str, ...] = ()  # the earliest false steps beneath this one
+
+    @property
+    def false(self) -> bool:
+        return self.finding is not None and self.finding.verdict == "refuted"
+
+    @property
+    def status(self) -> str:
+        if self.finding is None:
+            return "error"
+        if self.mistake and self.false:
+            return "refuted as expected"
+        if self.rests_on and not self.mistake:
+            return "rests on a false step"
+        if self.finding.verdict == "consistent":
+            return "not refuted" if self.mistake else "holds"
+        return self.finding.verdict
+
+    @property
+    def ok(self) -> bool:
+        return MARKS[self.status] == "ok"
+
+    @property
+    def summary(self) -> str:
+        if self.finding is None:
+            return self.error
+        if self.status == "rests on a false step":
+            return f"rests on {', '.join(self.rests_on)}, and is itself {self.finding.headline}"
+        if self.mistake:
+            return (
+                "a mistake, refuted as expected"
+                if self.false
+                else f"meant to be refuted, but {self.finding.headline}"
+            )
+        return self.finding.headline + (f"; corrects {self.corrects}" if self.corrects else "")
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Checked:
+    """A derivation with its verdicts. `error` is set if its file could not be used."""
+
+    title: str
+    path: str
+    steps: dict[str, StepResult] = field(default_factory=dict)
+    method: str | None = None
+    preface: str = ""
+    error: str = ""
+
+    @classmethod
+    def of(
+        cls, title: str, path: str, steps: Sequence[StepResult], method: str | None, preface: str
+    ) -> "Checked":
+        """From results in which each step follows those that it rests on."""
+        done: dict[str, StepResult] = {}
+        for step in steps:
+            parents = [done[name] for name in step.after if name in done]
+            beneath = [name for p in parents for name in p.rests_on or [p.name] * p.false]
+            done[step.name] = replace(step, rests_on=tuple(dict.fromkeys(beneath)))
+        return cls(title, path, done, method, preface)
+
+    @property
+    def ok(self) -> bool:
+        return not self.error and all(step.ok for step in self.steps.values())
+
+    def __bool__(self) -> bool:
+        return self.ok
+
+    @property
+    def blamed(self) -> list[str]:
+        """The false steps that rest on no other false step."""
+        return [name for name, step in self.steps.items() if step.status == "refuted"]
+
+    def graph(self) -> nx.DiGraph:
+        graph = nx.DiGraph()
+        graph.add_nodes_from((name, {"status": step.status}) for name, step in self.steps.items())
+        graph.add_edges_from(
+            (p, name) for name, s in self.steps.items() for p in s.after if p in graph
+        )
+        return graph
+
+    def to_dict(self) -> dict[str, Any]:
+        steps = [
+            {"name": s.name, "statement": s.statement, "after": s.after, "status": s.status}
+            | {"rests_on": s.rests_on, "error": s.error}
+            | ({} if s.finding is None else s.finding.to_dict())
+            for s in self.steps.values()
+        ]
+        head = {"title": self.title, "path": self.path, "ok": self.ok, "error": self.error}
+        return head | {"blamed": self.blamed, "steps": steps}
+
+    def __repr__(self) -> str:
+        lines, width = [self.title], max(map(len, self.steps), default=0)
+        if self.error:
+            lines.append(f"  ERROR {self.error}")
+        for step in self.steps.values():
+            lines.append(f"  {MARKS[step.status]:<5} {step.name:<{width}}  {step.summary}")
+            if step.finding is not None and step.status.startswith("refuted"):
+                lines += [" " * 10 + line for line in step.finding.evidence()]
+        if self.blamed:
+            lines.append(f"  The earliest false step: {', '.join(self.blamed)}.")
+        return printable("\n".join(lines))
+
+    def _repr_html_(self) -> str:
+        return f"<pre>{escape(repr(self))}</pre>"

@@ -1,0 +1,53 @@
+"""What the subcommands share: printing, progress, and errors without tracebacks."""
+
+import json
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import typer
+
+from ..errors import InputError, NotVerifiedError
+from ..text import printable
+
+FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
+
+
+def show(thing: Any = "") -> None:
+    if isinstance(thing, str):
+        print(printable(thing))
+        return
+    from rich.console import Console
+
+    Console(highlight=False, width=None if sys.stdout.isatty() else 100).print(thing)
+
+
+def show_json(data: Any) -> None:
+    print(json.dumps(data, indent=2, allow_nan=False))
+
+
+@contextmanager
+def plain_errors() -> Iterator[None]:
+    try:
+        yield
+    except BrokenPipeError:
+        raise
+    except (InputError, NotVerifiedError, OSError) as error:
+        print(f"error: {printable(error)}", file=sys.stderr)
+        raise typer.Exit(FAILED if isinstance(error, NotVerifiedError) else BAD_INPUT) from None
+
+
+@contextmanager
+def progress_bar(description: str) -> Iterator[Any]:
+    """Yields a function of (done, total). The bar goes to standard error, and only a terminal's."""
+    from rich.console import Console
+    from rich.progress import Progress, TimeElapsedColumn
+
+    console = Console(stderr=True)
+    columns = *Progress.get_default_columns()[:3], TimeElapsedColumn()
+    with Progress(
+        *columns, console=console, transient=True, disable=not console.is_terminal
+    ) as bar:
+        task = bar.add_task(description, total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total)

@@ -1,0 +1,1 @@
+"""The methods, each stated as a textbook would."""

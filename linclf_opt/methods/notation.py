@@ -1,0 +1,52 @@
+"""The symbols that the formulations share."""
+
+from typing import Any
+
+import cvxpy as cp
+import numpy as np
+
+from .. import inputs
+from ..inputs import Array
+
+
+def named(name: str, value: Any) -> cp.Constant:
+    """Data that prints under its textbook name."""
+    return cp.Constant(np.asarray(value, dtype=float), name=name)
+
+
+def with_ones(X: Array) -> Array:
+    """X with a leading column of ones, so that the first weight is the bias."""
+    return np.column_stack([np.ones(len(X)), X])
+
+
+def class_codes(y: Array) -> Array:
+    return inputs.labels(y, len(y))[1]
+
+
+def one_hot(y: Array) -> Array:
+    """1-of-K targets, with the classes in sorted order."""
+    codes = class_codes(y)
+    return np.eye(codes.max() + 1)[codes]
+
+
+def signs(y: Array) -> Array:
+    """+1 for the larger of two labels, and -1 for the other."""
+    classes, codes = inputs.labels(y, len(y))
+    inputs.require_two_classes(classes)
+    return 2.0 * codes - 1
+
+
+def total(terms: cp.Expression, weights: Any = None) -> cp.Expression:
+    """The sum of the terms, times one weight for all or one weight each."""
+    if weights is None:
+        return cp.sum(terms)
+    return weights * cp.sum(terms) if np.ndim(weights) == 0 else weights @ terms
+
+
+def squares(M: cp.Expression, weights: Any = None) -> cp.Expression:
+    """The sum of the squared entries, times one weight for all rows or one weight each."""
+    if weights is None:
+        return cp.sum_squares(M)
+    if np.ndim(weights) == 0:
+        return weights * cp.sum_squares(M)
+    return cp.sum_squares(cp.multiply(np.sqrt(weights)[:, None], M))

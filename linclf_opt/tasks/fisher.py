@@ -1,0 +1,203 @@
+"""Fisher's discriminant, in coordinates where the total scatter S_W + S_B is the identity."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import scipy.linalg as la
+
+from ..algorithms.scatter import Scatter
+from ..answers import Projection
+from ..errors import InputError
+from ..inputs import Array, require_small, require_two_classes
+from ..solution import EPS, Bounds, Outcome
+from .labelled import Labelled
+
+PERFECT = 1e-10  # a direction whose within-class spread is this share of its total has none
+
+
+class FisherTask(Labelled):
+    def __init__(
+        self, X: Any, y: Any, weights: Any = None, shrinkage: Any = None, target: Any = None
+    ) -> None:
+        super().__init__(X, y, weights)
+        self.scatter = scatter = Scatter.of(self.X, self.codes, self.weights)
+        if shrinkage:
+            shrinkage, target = self._shrinkage(shrinkage, target)
+            self.given |= {"shrinkage": shrinkage, "target": target}
+            self.scatter = scatter.with_rows(np.sqrt(shrinkage) * target, 1 - shrinkage)
+
+    def _shrinkage(self, shrinkage: Any, target: Array | None) -> tuple[float, Array]:
+        """How far S_W moves, and the root of the matrix that it moves towards."""
+        require_small(self.X.shape[1] ** 2, "The shrunk scatter matrix", "Use no shrinkage.")
+        squares = np.sum(self.scatter.within**2, axis=0)
+        if shrinkage == "auto":
+            return self._ledoit_wolf(squares), np.diag(np.sqrt(squares))
+        if isinstance(shrinkage, str) or not 0 <= shrinkage <= 1:
+            raise InputError(f'shrinkage must be "auto" or between 0 and 1, not {shrinkage!r}.')
+        return shrinkage, np.sqrt(squares.mean()) * np.eye(
+            len(squares)
+        ) if target is None else target
+
+    def _ledoit_wolf(self, squares: Array) -> float:
+        """Ledoit and Wolf's estimate, on the standardised deviations from the class means."""
+        n, scatter = self.scatter.counts.sum(), self.scatter
+        inverse = np.divide(1, squares, out=np.zeros_like(squares), where=squares > 0)
+        deviations = self.X - (scatter.mean + scatter.offsets)[self.codes]
+        lengths = n * np.einsum("ij,ij,j->i", deviations, deviations, inverse)
+        size = np.sum(((scatter.within * inverse) @ scatter.within.T) ** 2)
+        noise = (np.average(lengths**2, weights=self.weights) - size) / n
+        distance = size - np.count_nonzero(squares)
+        return float(np.clip(noise / distance, 0, 1)) if distance > 1e-12 else 0.0
+
+    @cached_property
+    def basis(self) -> Array:
+        self.spectrum  # noqa: B018  (refuses equal means before any solver sees them)
+        return self.scatter.whitening
+
+    def conditioned(self) -> dict[str, Any]:
+        data = super().conditioned()
+        return data | ({"target": data["target"] @ self.basis} if "target" in data else {})
+
+    def restore(self, named: dict[str, Any]) -> dict[str, Any]:
+        named = dict(named)
+        for name in {"w", "W"}.intersection(named):
+            named[name] = self.basis @ named[name]
+        if "b" in named:
+            named["b"] = named["b"] - self.scatter.mean @ named["w"]
+        if "V" in named:
+            named["V"] = self.basis @ named["V"] @ self.basis.T
+        return named
+
+    @cached_property
+    def spectrum(self) -> tuple[Array, Array]:
+        """Lower and upper bounds on the generalized eigenvalues, largest first.
+
+        No direction has more between-class scatter than B's largest singular value allows, nor
+        less within-class scatter than R's smallest. Whitening makes one direction attain both.
+        So the bounds need no eigenvector, and a vector that attains the first is the top one.
+        """
+        scatter, T = self.scatter, self.scatter.whitening
+        blur = 4 * EPS * np.linalg.norm(np.linalg.norm(scatter.total, axis=0)[:, None] * T)
+        between = la.svdvals(scatter.between @ T)[: len(self.classes) - 1] if T.size else [0]
+        if between[0] <= 10 * blur + np.linalg.norm(scatter.noise[:, None] * T) / 4:
+            raise InputError(
+                "The class means are equal, so every direction has J = 0 and Fisher's "
+                "discriminant does not exist. Add features in which the means differ."
+            )
+        within = np.sqrt(np.maximum(1 - between**2, 0))
+        if within[0] < 1e-2:  # the subtraction has cancelled
+            small = la.svdvals(scatter.within @ T)[::-1]
+            within = np.r_[np.zeros(T.shape[1] - len(small)), small][: len(between)]
+        with np.errstate(divide="ignore"):
+            lower = (np.maximum(between - blur, 0) / (within + blur)) ** 2
+            upper = ((between + blur) / np.maximum(within - blur, 0)) ** 2
+        perfect = within <= max(PERFECT, blur)
+        return np.where(perfect, np.inf, lower), np.where(perfect, np.inf, upper)
+
+    def _bounds(self, function: Any, unit: float = 0.0) -> Bounds:
+        """Bounds on a monotone function of the eigenvalues."""
+        lower, upper = sorted(float(function(ratios)) for ratios in self.spectrum)
+        return Bounds(lower, upper, unit)
+
+    @property
+    def pairing(self) -> float:
+        """The K-class S_B over the two-class one: n1 n2 / n for two classes."""
+        counts = self.scatter.counts
+        return counts.prod() / counts.sum() if len(counts) == 2 else 1.0
+
+    @property
+    def best_ratio(self) -> Bounds:
+        return self._bounds(lambda ratios: ratios[0] / self.pairing)
+
+    @property
+    def least_scatter(self) -> Bounds:
+        return self._bounds(lambda ratios: self.pairing / ratios[0], self.pairing * PERFECT)
+
+    @property
+    def least_error(self) -> Bounds:
+        total = self.scatter.counts.sum() ** 2 / self.pairing / 2
+        return self._bounds(lambda ratios: total / (1 + ratios[0]), total * PERFECT)
+
+    @property
+    def ratio_sum(self) -> Bounds:
+        return self._bounds(np.sum)
+
+    @property
+    def share_sum(self) -> Bounds:
+        return self._bounds(
+            lambda r: np.sum(np.where(r < np.inf, r / (1 + np.minimum(r, 1e300)), 1))
+        )
+
+    def answer(self, named: dict[str, Any]) -> Projection | None:
+        """The best directions within the span of those found."""
+        scatter = self.scatter
+        if "V" in named:  # the multiplier of the SDP is w w'
+            span = named["V"] @ scatter.between.T
+            span = span[:, [np.linalg.norm(scatter.total @ span, axis=0).argmax()]]
+        elif "w" in named or "W" in named:
+            span = np.reshape(named.get("W", named.get("w")), (len(scatter.mean), -1))
+        else:
+            return None
+        _, sizes, mix = np.linalg.svd(scatter.total @ span, full_matrices=False)
+        real = min(np.count_nonzero(sizes > 1e-9 * sizes[0]), len(self.classes) - 1)
+        if real == 0:
+            return None
+        span = span @ mix[:real].T / sizes[:real]
+        W = span @ np.linalg.svd(scatter.between @ span, full_matrices=False)[2].T
+        means = scatter.offsets @ W
+        W = W * np.where(means[-1] >= means[0], 1, -1)
+
+        means, within = scatter.offsets @ W, np.sum((scatter.within @ W) ** 2, axis=0)
+        with np.errstate(divide="ignore"):
+            ratios = np.where(within > PERFECT**2, scatter.counts @ means**2 / within, np.inf)
+        # A perfect direction must outvote the others, but not drown them in its rounding.
+        within = np.maximum(within, 1e-8)
+        n, lengths = scatter.counts.sum(), np.linalg.norm(W, axis=0)
+        weights = n * (W / within) @ means.T
+        bias = np.log(scatter.counts / n) - n * means**2 @ (1 / within) / 2 - scatter.mean @ weights
+        if len(self.classes) == 2:
+            weights, bias = weights @ [-1, 1], bias @ [-1, 1]
+        deviations = np.sqrt(within) / lengths
+        return Projection(
+            weights,
+            bias,
+            self.classes,
+            W / lengths,
+            ratios / self.pairing,
+            deviations,
+            scatter.mean,
+        )
+
+    def fingerprint(self, answer: Projection) -> Array | None:
+        lower, upper = self.spectrum
+        if lower[0] == np.inf or (len(lower) > 1 and upper[1] > 0.9 * lower[0]):
+            return None  # the top direction is not unique, or barely
+        projected = abs(self.scatter.total @ answer.direction)
+        return projected / np.linalg.norm(projected)
+
+    def by_whitening(self) -> Outcome:
+        """W = S_T^-1 B', which spans all of the discriminant directions."""
+        T = self.scatter.whitening
+        whitened = (self.scatter.between @ T).T
+        W = T @ whitened
+        value = 2 * np.vdot(self.scatter.between.T, W) - np.sum((self.scatter.total @ W) ** 2)
+        return Outcome(value, {"W": W})
+
+    def sdp_by_whitening(self) -> Outcome:
+        if self.best_ratio.lower == np.inf:
+            return Outcome(np.inf, status="infeasible")
+        scatter, T = self.scatter, self.scatter.whitening
+        w = T @ np.linalg.svd(scatter.between @ T, full_matrices=False)[2][0]
+        w /= np.linalg.norm(scatter.within @ w)
+        t = np.sum((scatter.between @ w) ** 2) / self.pairing
+        return Outcome(t, {"t": np.array(t), "V": np.outer(w, w)})
+
+    def qp_by_whitening(self) -> Outcome:
+        require_two_classes(self.classes)
+        self.spectrum  # noqa: B018
+        T, difference = self.scatter.whitening, np.diff(self.scatter.offsets, axis=0)[0]
+        w = T @ (difference @ T)
+        w /= difference @ w
+        value = 0.0 if self.best_ratio.lower == np.inf else np.sum((self.scatter.within @ w) ** 2)
+        return Outcome(value, {"w": w})

@@ -1,0 +1,72 @@
+"""Decide whether classes can be separated, with an exact proof either way."""
+
+from fractions import Fraction
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from .. import inputs
+from ..algorithms import margin
+from ..algorithms.rows import Rows, exact
+from ..certificates.proof import Proof
+from ..inputs import Array
+from .labelled import Labelled
+
+EXACT_SECONDS = 60.0
+
+
+class SeparabilityTask(Labelled):
+    seconds = EXACT_SECONDS
+
+    @cached_property
+    def rows(self) -> Rows:
+        return Rows(self.X, self.codes, self.typed)
+
+    def stacked_basis(self) -> Array:
+        """`unconditioned` as a matrix, for all the weight vectors laid end to end."""
+        one = self.unconditioned(np.eye(self.basis.shape[1] + 1))
+        return np.kron(np.eye(self.rows.signs.shape[1]), one)
+
+    @cached_property
+    def decision(self) -> tuple[list[Fraction] | None, dict[int, Fraction]]:
+        """An exact separator, or Gordan's multipliers, or neither if time ran out."""
+        w, support = margin.search(self.rows, self.stacked_basis(), shortest=False)
+        if w is not None and np.isfinite(w).all():
+            for digits in (3, 17) if len(self.rows) <= 1000 else (17,):  # short, to read on paper
+                rounded = [exact(float(f"{entry:.{digits}g}")) for entry in w]
+                if self.rows.violated(rounded) is None:
+                    return rounded, {}
+        try:
+            separator, multipliers = margin.finish(self.rows, support, False, self.seconds)
+        except TimeoutError:
+            return None, {}
+        return separator, {} if separator else multipliers
+
+    @property
+    def separable(self) -> bool | None:
+        separator, multipliers = self.decision
+        return bool(separator) if separator or multipliers else None
+
+    @property
+    def proof(self) -> Proof:
+        inputs.require_two_classes(self.classes)
+        (separator, multipliers), data = self.decision, (self.typed, self.codes == 1)
+        if separator:
+            return Proof(True, *data, tuple(separator[1:]), separator[0])
+        if multipliers:
+            return Proof(
+                False, *data, multipliers={r: 2 * u for r, u in sorted(multipliers.items())}
+            )
+        return Proof(None, *data, reason=f"exact arithmetic did not finish in {self.seconds:g} s")
+
+
+def separability(X: Any, y: Any, time_limit: float = EXACT_SECONDS) -> Proof:
+    """Prove in exact rationals that a hyperplane separates the two classes, or that none does.
+
+    The larger label is the positive class. A float stands for its shortest decimal.
+    """
+    task = SeparabilityTask(X, y)
+    inputs.require_two_classes(task.classes)
+    task.seconds = inputs.positive(time_limit, "time_limit", infinity=True)
+    return task.proof

@@ -1,0 +1,109 @@
+import json
+
+import battery
+import cvxpy as cp
+import numpy as np
+import pytest
+from conftest import close, load
+
+import linclf_opt as lo
+from linclf_opt.solving.solvers import installed
+
+SETOSA = load("iris")[0][:50]
+X, y = load("iris")
+
+
+def dual_with(linear_term):
+    def mine(X, C):
+        alpha = cp.Variable(len(X), name="alpha")
+        gain = linear_term(X) @ alpha - cp.sum_squares(X.T @ alpha)
+        return cp.Problem(cp.Maximize(gain), [cp.sum(alpha) == 1, alpha >= 0, alpha <= C])
+
+    return mine
+
+
+right, wrong = dual_with(lambda X: (X**2).sum(axis=1)), dual_with(lambda X: np.ones(len(X)))
+
+
+def test_the_hostile_battery():
+    solves = battery.run(seed=0, rounds=36)
+    counts = battery.table(solves).loc["all"]
+    assert counts["solves"] >= 1000 and counts["yet `optimal`"] > 50
+    assert counts["yet verified"] == 0
+    assert counts["and verified"] >= 0.99 * counts["within 1e-8"]
+
+
+def test_a_users_formulation_is_compared_with_ours():
+    assert lo.compare([lo.svdd.primal, lo.svdd.dual, right], X=SETOSA, C=0.1).agree
+    result = lo.compare([lo.svdd.primal, wrong], X=SETOSA, C=0.1)
+    assert not result.agree and "-30.478" in result.summary
+    assert not lo.compare([right, wrong], X=SETOSA, C=0.1).agree
+    frame = result.to_frame()
+    assert {"status", "verdict", "value", "distance", "seconds"} <= set(frame.columns)
+    assert json.loads(json.dumps(result.to_dict(), allow_nan=False))["agree"] is False
+
+
+def test_failures_are_rows_and_text_stays_text():
+    @lo.formulation(name="<b>[red]\x1b")
+    def broken(X):
+        raise ZeroDivisionError("<i>oops")
+
+    result = lo.compare([lo.svdd.primal, broken], X=SETOSA, C=0.1)
+    verdicts = {(row.formulation, row.solver): row.verdict for row in result.rows}
+    assert verdicts["svdd.primal", "OSQP"] == "not applicable"
+    assert result.rows[-1].verdict == "failed" and not result.agree
+    assert "<b>[red]\\x1b" in repr(result) and "<i>" not in result._repr_html_()
+
+
+def test_as_written_shows_what_conditioning_buys():
+    data = {"X": load("wine")[0][:59], "C": 0.1, "solver": "SCS"}
+    raw = lo.solve(lo.svdd.primal, condition=False, options={"max_iters": 2000}, **data)
+    assert raw.solver == "SCS" and not raw.verified and abs(raw.value / 163821.8 - 1) > 0.01
+    assert lo.solve(lo.svdd.primal, tol=1e-9, **data).verified
+
+
+@pytest.mark.parametrize("solver", installed())
+def test_tol_and_time_limit_work_on_every_solver(solver):
+    data = {"X": [[0], [1], [2]], "y": [0, 1, 0], "solver": solver}
+    assert lo.solve(lo.perceptron.least_violation, tol=1e-9, time_limit=30, **data).value == close(
+        5.6, 1e-4
+    )
+
+
+@pytest.mark.parametrize("solver", ["CLARABEL", "SCS", "OSQP", "HIGHS"])
+def test_a_time_limit_stops_the_solver(solver):
+    solution = lo.solve(lo.svdd.dual, X=load("digits")[0], C=0.01, solver=solver, time_limit=1e-6)
+    assert not solution.verified and "time limit" in solution.certificate.reason
+
+
+def test_an_unverified_default_solve_raises():
+    with pytest.raises(lo.NotVerifiedError, match="No solver gave a verified answer"):
+        lo.solve(right, X=SETOSA + 1e9, C=0.1)
+
+
+@pytest.mark.parametrize(
+    ("formulation", "data", "message"),
+    [
+        (lo.svdd.dual, {"X": [[1, np.nan]], "C": 1}, "NaN at row 0, column 1"),
+        (right, {"X": [[1, np.inf]], "C": 1}, "infinity at row 0"),
+        (lo.svdd.dual, {"X": np.zeros((0, 2)), "C": 1}, "no rows"),
+        (lo.svdd.dual, {"X": [1, 2], "C": 1}, "reshape"),
+        (lo.svdd.dual, {"X": X, "C": 0}, "C must be a positive number"),
+        (lo.svdd.dual, {"X": X}, "missing a required argument: 'C'"),
+        (lo.svdd.dual, {"X": X, "C": 1, "kernal": "rbf"}, "no option 'kernal'"),
+        (lo.svdd.dual, {"X": [[1, 2], [2, 1]], "C": 1, "kernel": "precomputed"}, "indefinite"),
+        (lo.svdd.dual, {"X": X, "C": 1, "solver": "NOPE"}, "not installed"),
+        (lo.svdd.dual, {"X": X, "C": 1, "solver": "SCS", "options": {"nope": 1}}, "rejected"),
+        (lo.svdd.primal, {"X": X, "C": 1, "solver": "OSQP"}, "does not take"),
+        (lo.svdd.dual, {"X": np.eye(6000, 2), "C": 1, "kernel": "rbf", "solver": "SCS"}, "lo.SVDD"),
+        (lo.fisher.qp, {"X": X, "y": np.ones(150)}, "only one class"),
+        (lo.fisher.qp, {"X": X, "y": y[:9]}, "150 rows but y has 9"),
+        (lo.fisher.qp, {"X": X, "y": y}, "two classes"),
+        (lo.least_squares.primal, {"X": [[1, 2], [3]], "y": [0, 1]}, "equal length"),
+        (lo.least_squares.primal, {"X": X * 1e-170, "y": y}, "Rescale"),
+        (lo.least_squares.primal, {"X": X * 1e170, "y": y}, "Rescale"),
+    ],
+)
+def test_bad_input_names_its_cause(formulation, data, message):
+    with pytest.raises(lo.InputError, match=message):
+        lo.solve(formulation, **data)
