@@ -17,7 +17,7 @@ derivation = lo.Derivation(
     r=lambda rng: rng.uniform(0, 3),
     xi=lambda rng, n: rng.uniform(0, 3, n),
     beta=lambda rng, n: rng.uniform(0, 3, n),
-    alpha=lambda rng, n: (draws := rng.uniform(0, 1, n)) / draws.sum(),
+    alpha=lambda rng, n: rng.multinomial(10, np.ones(n) / n) / 10,
 )
 step, mistake = derivation.step, derivation.mistake
 
@@ -242,7 +242,9 @@ def distance_by_inner_products(X, x, alpha):
 def any_support_vector_gives_the_radius(X, C):
     """A support vector with alpha = C may lie outside, and all of them may have alpha = C."""
     alpha, r, D = best_ball(X, C)
-    return lo.equal(r, D[alpha.argmax()], names=("r", "its squared distance"))
+    farthest = D[alpha > 1e-3].max()
+    costs = [radius + C * np.maximum(D - radius, 0).sum() for radius in (farthest, r)]
+    return lo.equal(*costs, names=("cost with that radius", "least cost"))
 
 
 @step(

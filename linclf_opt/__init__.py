@@ -4,6 +4,7 @@ Names load on first use, so that the command starts quickly and the estimators r
 """
 
 from importlib import import_module
+from pkgutil import iter_modules
 from typing import Any
 
 from .errors import InputError, NoOptimumError, NotApplicableError, NotVerifiedError
@@ -14,6 +15,8 @@ _HOMES = {
     "tasks.task": ("Task",),
     "certificates.audit": ("audit",),
     "tasks.separability": ("separability",),
+    "printing": ("latex", "as_text"),
+    "duality": ("dualize", "dual_steps"),
     "solving.solve": ("solve",),
     "solving.compare": ("compare",),
     "checking.relations": ("equal", "at_most"),
@@ -31,15 +34,17 @@ _HOMES = {
         *("check_equivalent", "check_alternatives", "check_optimum", "check_identity"),
         *("check_inequality", "check_gradient", "check_claim"),
     ),
+    "estimators.least_squares": ("LeastSquaresClassifier",),
+    "estimators.fisher": ("FisherDiscriminant",),
+    "estimators.perceptron": ("Perceptron",),
+    "estimators.svdd": ("SVDD",),
     "checking.findings": ("Finding",),
     "checking.derivation": ("Derivation",),
     "checking.files": ("check", "load_derivation"),
     "checking.routes": ("equivalences", "route"),
 }
-_MODULES = {
-    name: f"methods.{name}"
-    for name in ("least_squares", "fisher", "perceptron", "discriminants", "svdd")
-}
+# Each method is a module of its own, as in lo.svdd.primal.
+_MODULES = {m.name: f"methods.{m.name}" for m in iter_modules([f"{__path__[0]}/methods"])}
 _NAMES = {name: home for home, names in _HOMES.items() for name in names}
 
 __all__ = ["InputError", "NoOptimumError", "NotApplicableError", "NotVerifiedError"]

@@ -78,6 +78,14 @@ class Formulation:
             raise InputError(f"{self.name} takes ({names}), but: {error}.") from None
         return self.task(**data)
 
+    def _repr_latex_(self) -> str | None:
+        from . import latex  # the one import that runs upwards: a notebook asks the object itself
+
+        try:
+            return f"$$\n{latex(self)}\n$$"
+        except InputError:
+            return None
+
     def __repr__(self) -> str:
         return f"<formulation {self.name}({', '.join(parameters(self.build))})>"
 

@@ -32,6 +32,8 @@ def data_for(method, X, y):
 def test_all_routes_agree_on_raw_data(method, name):
     X, y = load(name)
     for labels in (y, y == 0)[: 1 + (y.max() > 1)]:
+        if not method.takes(labels):
+            continue
         data = data_for(method, X, labels)
         tuned = [name for f in method.formulations for name in f.algorithms]
         settings = method.settings(X, {k: v for k, v in data.items() if k not in "Xy"})

@@ -66,7 +66,7 @@ def test_as_written_shows_what_conditioning_buys():
 def test_tol_and_time_limit_work_on_every_solver(solver):
     data = {"X": [[0], [1], [2]], "y": [0, 1, 0], "solver": solver}
     assert lo.solve(lo.perceptron.least_violation, tol=1e-9, time_limit=30, **data).value == close(
-        5.6, 1e-4
+        2, 1e-8
     )
 
 

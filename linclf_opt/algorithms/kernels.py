@@ -173,7 +173,6 @@ class Precomputed(Kernel):
 def choose(
     X: Array,
     weights: Array | None = None,
-    /,
     kernel: str | Callable = "linear",
     gamma: float | str = "scale",
     degree: int = 3,

@@ -39,7 +39,11 @@ class Finding:
     def evidence(self) -> list[str]:
         """The counterexample and both sides' values, a line each."""
         lines = [f"{name} = {brief(value)}" for name, value in (self.counterexample or {}).items()]
-        return lines + [f"{name}: {brief(value, 7)}" for name, value in self.sides.items()]
+        sides = [np.asarray(side, float) for side in self.sides.values()]
+        peak = max((abs(side[np.isfinite(side)]).max(initial=0) for side in sides), default=0)
+        for name, side in zip(self.sides, sides, strict=True):  # a solver's zeros are noise
+            lines.append(f"{name}: {brief(np.where(abs(side) < 1e-8 * peak, 0.0, side), 7)}")
+        return lines
 
     def as_test(self) -> str:
         """A pytest test that fails until the claim is mended."""
@@ -82,9 +86,6 @@ class Finding:
 def brief(value: Any, digits: int = 6) -> str:
     """Numbers as a person would write them."""
     if isinstance(value, np.ndarray) and value.ndim:
-        if value.dtype.kind == "f":  # a solver's zeros are noise
-            peak = abs(value[np.isfinite(value)]).max(initial=0)
-            value = np.where(abs(value) < 1e-7 * peak, 0.0, value)
         return f"[{', '.join(brief(entry, digits) for entry in value)}]"
     value = value.item() if isinstance(value, np.ndarray | np.generic) else value
     return f"{value + 0.0:.{digits}g}" if isinstance(value, float) else str(value)

@@ -41,7 +41,8 @@ class RoundedDraws(np.random.Generator):
             return draw
         for digits in range(self.digits + 3, self.digits - 1, -1):
             short = np.round(draw, digits)
-            draw = np.where((low < short) & (short < high) & (short != 0), short, draw)
+            short = np.where(short == 0, np.sign(draw) * 10.0**-digits, short)  # 0 is often special
+            draw = np.where((low < short) & (short < high), short, draw)
         return draw[()]
 
     def normal(self, *args: Any, **options: Any) -> Any:

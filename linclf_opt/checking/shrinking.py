@@ -20,6 +20,9 @@ def shrink(source: Source, instance: Instance, fails: Callable[[Instance], bool]
 
     def first(candidates: Iterator[Instance]) -> Instance | None:
         for candidate in candidates:
+            # Points that coincide make a poor illustration, so they appear only if they must.
+            if _repeats(candidate) > allowed_repeats:
+                continue
             key = repr([np.asarray(v).tolist() for v in source.arguments(candidate).values()])
             if len(seen) < BUDGET and key not in seen:
                 seen.add(key)
@@ -33,10 +36,19 @@ def shrink(source: Source, instance: Instance, fails: Callable[[Instance], bool]
         for i, size in enumerate(SMALL_SIZES)
         if size[0] < len(instance.X) or instance.rows is None
     )
-    instance = first(fresh) or instance
+    small, allowed_repeats = list(fresh), 0
+    found = first(iter(small))
+    if found is None:
+        allowed_repeats = len(instance.X) + 6
+        found = first(iter(small))
+    instance = found or instance
     while simpler := first(_simpler(instance)):
         instance = simpler
     return instance
+
+
+def _repeats(instance: Instance) -> int:
+    return 0 if instance.rows is not None else len(instance.X) - len(np.unique(instance.X, axis=0))
 
 
 def _simpler(instance: Instance) -> Iterator[Instance]:

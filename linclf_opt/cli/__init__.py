@@ -24,6 +24,9 @@ Files = Annotated[
     list[str] | None,
     Argument(help="Python files, folders, or bundled derivations by name. Default: all bundled."),
 ]
+Settings = Annotated[
+    list[str] | None, Option("--set", help="NAME=VALUE, such as C=0.1 or kernel=rbf.")
+]
 Seed = Annotated[int, Option(min=0, help="The same seed gives the same result.")]
 Trials = Annotated[int, Option(min=1, help="Instances to try for each step.")]
 Json = Annotated[bool, Option("--json", help="Print JSON instead of text.")]
@@ -62,9 +65,7 @@ def compare(
     ] = None,
     ignore: Annotated[list[str] | None, Option(help="Leave out this CSV column.")] = None,
     decimal_comma: Annotated[bool, Option("--decimal-comma", help="Read 1,234 as 1.234.")] = False,
-    settings: Annotated[
-        list[str] | None, Option("--set", help="NAME=VALUE, such as C=0.1 or kernel=rbf.")
-    ] = None,
+    settings: Settings = None,
     solver: Annotated[list[str] | None, Option(help="Use only this solver. Repeatable.")] = None,
     tol: Annotated[float | None, Option(help="The accuracy to ask of every solver.")] = None,
     time_limit: Annotated[float, Option(help="Seconds allowed for each solve.")] = 10.0,
@@ -81,6 +82,8 @@ def compare(
 
         chosen = method_named(method)
         dataset = load(data, label, ignore, decimal_comma).select(classes or [], chosen.labelled)
+        if not classes and not chosen.takes(dataset.y):
+            dataset = dataset.select([min(dataset.class_counts())], labelled=True)
         used = chosen.settings(dataset.X, dict(map(_setting, settings or [])))
         arrays = {"X": dataset.X, "y": dataset.y} if chosen.labelled else {"X": dataset.X}
         options: dict[str, Any] = {"tol": tol, "time_limit": time_limit, "n_jobs": jobs}
@@ -149,6 +152,26 @@ def check(
             "Interrupted. " * (code == INTERRUPTED) + f"{len(steps)} steps. {tally.capitalize()}."
         )
     raise typer.Exit(code)
+
+
+@app.command()
+def show(
+    name: Annotated[str, Argument(help="A formulation such as svdd.primal, or my_file.py:name.")],
+    dual: Annotated[bool, Option("--dual", help="Show its Lagrange dual.")] = False,
+    steps: Annotated[bool, Option("--steps", help="Derive the dual step by step.")] = False,
+    latex: Annotated[bool, Option("--latex", help="Print LaTeX.")] = False,
+    settings: Settings = None,
+    leads_to: Annotated[
+        str | None, Option(help="Show the checked steps from it to this other formulation.")
+    ] = None,
+) -> None:
+    """Print a formulation, or derive its dual."""
+    with plain_errors():
+        from .showing import shown
+
+        terminal.show(
+            shown(name, dual, steps, latex, dict(map(_setting, settings or [])), leads_to)
+        )
 
 
 def _exit_code(results: list[Any]) -> int:

@@ -6,13 +6,14 @@ from typing import Any
 
 from ..errors import InputError
 from ..formulations import Formulation, parameters
-from . import fisher, least_squares, perceptron, svdd
+from . import bayesian, fisher, generative, least_squares, logistic, perceptron, svdd
 
 
 @dataclass(frozen=True)
 class Method:
     title: str
     module: ModuleType
+    two_classes: bool = False  # then by default the command sets one class against the rest
 
     @property
     def name(self) -> str:
@@ -28,6 +29,9 @@ class Method:
     def labelled(self) -> bool:
         return "y" in parameters(self.formulations[0])
 
+    def takes(self, y: Any) -> bool:
+        return not self.two_classes or len(set(y)) <= 2
+
     def settings(self, X: Any, given: dict[str, Any]) -> dict[str, Any]:
         """The given settings, with the module's `defaults` for those that the data need."""
         return getattr(self.module, "defaults", lambda X, **given: given)(X, **given)
@@ -38,6 +42,9 @@ METHODS = [
     Method("Fisher's discriminant", fisher),
     Method("The perceptron", perceptron),
     Method("Support vector data description", svdd),
+    Method("Gaussian classes", generative),
+    Method("Logistic regression", logistic),
+    Method("Bayesian logistic regression", bayesian, two_classes=True),
 ]
 
 

@@ -22,6 +22,8 @@ MAX_ROW_ENTRIES = 200_000_000
 
 
 class PerceptronTask(SeparabilityTask):
+    widest = True  # that separator is unique, so it does not depend on the order of the rows
+
     def restore(self, named: dict[str, Any]) -> dict[str, Any]:
         named = dict(named)
         if "w" in named:
@@ -33,9 +35,10 @@ class PerceptronTask(SeparabilityTask):
     def answer(self, named: dict[str, Any]) -> Discriminant | None:
         if "W" in named:
             return Discriminant.stacked(named["W"], self.classes)
-        if "w" not in named:
-            return None
-        w, K = named["w"], len(self.classes)
+        return self.discriminant(named["w"]) if "w" in named else None
+
+    def discriminant(self, w: Array) -> Discriminant:
+        K = len(self.classes)
         return Discriminant.stacked(w if K == 2 else w.reshape(K, -1).T, self.classes)
 
     def _if_separable(self, yes: float, no: float) -> Bounds:
@@ -115,17 +118,20 @@ class PerceptronTask(SeparabilityTask):
 
 def _dual_value(Z: Array, u: Array, costs: Array) -> float:
     """The lower bound from u, once it satisfies Z'u = 0 and 0 <= u <= costs to rounding."""
-    for snap in (0.0, 1e-7):
+    best = 0.0
+    for snap in (1e-7, 0.0):
         start = np.where(u < snap * costs, 0, u.clip(0, costs))
         if np.all(
             abs(start @ Z) <= ROUNDING * np.sqrt(np.einsum("i,ij,ij->j", start, Z, Z) * start.sum())
         ):
-            return float(start.sum())
+            return max(best, float(start.sum()))
         signed = np.ones(len(u), bool)
         repaired = repair(sp.coo_array(Z.T), np.zeros(Z.shape[1]), start, signed, start)
         if repaired is not None:
-            return float(repaired.sum() / max(1, (repaired / costs).max()))
-    return 0.0
+            best = max(best, float(repaired.sum() / max(1, (repaired / costs).max())))
+        if best >= (1 - 1e-7) * u.sum():
+            break
+    return best
 
 
 class UpdateTask(PerceptronTask):

@@ -18,6 +18,9 @@ EXACT_SECONDS = 60.0
 
 class SeparabilityTask(Labelled):
     seconds = EXACT_SECONDS
+    widest = (
+        False  # whether to go on from the first separator to the widest in whitened coordinates
+    )
 
     @cached_property
     def rows(self) -> Rows:
@@ -31,9 +34,11 @@ class SeparabilityTask(Labelled):
     @cached_property
     def decision(self) -> tuple[list[Fraction] | None, dict[int, Fraction]]:
         """An exact separator, or Gordan's multipliers, or neither if time ran out."""
-        w, support = margin.search(self.rows, self.stacked_basis(), shortest=False)
+        w, support = margin.search(self.rows, self.stacked_basis(), self.widest)
         if w is not None and np.isfinite(w).all():
-            for digits in (3, 17) if len(self.rows) <= 1000 else (17,):  # short, to read on paper
+            for digits in (
+                (3, 17) if len(self.rows) <= 1000 and not self.widest else (17,)
+            ):  # short, to read on paper
                 rounded = [exact(float(f"{entry:.{digits}g}")) for entry in w]
                 if self.rows.violated(rounded) is None:
                     return rounded, {}
@@ -48,7 +53,7 @@ class SeparabilityTask(Labelled):
         separator, multipliers = self.decision
         return bool(separator) if separator or multipliers else None
 
-    @property
+    @cached_property
     def proof(self) -> Proof:
         inputs.require_two_classes(self.classes)
         (separator, multipliers), data = self.decision, (self.typed, self.codes == 1)

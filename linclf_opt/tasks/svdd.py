@@ -52,6 +52,7 @@ class SvddTask(Task):
         self.caps = np.broadcast_to(np.minimum(self.C, 2.0), n).copy()
         self.budget = self.caps.sum() if self.caps.sum() < 1 - 1e-12 else 1.0
         self.given = {"X": self.X, "C": None if C is None else self.C, **options}
+        self.given |= {} if weights is None else {"weights": weights}  # for gamma="scale"
         self.untested = "" if self.kernel.semidefinite else self._test_kernel()
 
     def _test_kernel(self) -> str:

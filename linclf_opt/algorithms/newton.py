@@ -1,0 +1,95 @@
+"""Logistic and softmax regression by Newton's method, which here is IRLS.
+
+It minimises sum of log-losses + ridge |w|^2 / 2. Phi has a leading column of ones, and the bias
+has no ridge. Two classes have one column of weights, and K classes have K.
+"""
+
+from collections.abc import Callable
+from itertools import combinations_with_replacement
+
+import numpy as np
+import scipy.linalg as la
+
+from ..inputs import Array
+
+
+def log_loss(scores: Array, T: Array) -> tuple[float, Array]:
+    """The total loss and the probabilities. Each row is a class, and each column a point."""
+    if len(scores) == 1:
+        small = np.exp(-abs(scores))
+        loss = np.log1p(small).sum() + np.maximum(scores * (1 - 2 * T), 0).sum()
+        return float(loss), np.where(scores > 0, 1, small) / (1 + small)
+    scores = scores - scores.max(axis=0)
+    odds = np.exp(scores)
+    total = odds.sum(axis=0)
+    return float(np.log(total).sum() - np.vdot(T, scores)), odds / total
+
+
+def hessian(Phi: Array, P: Array, ridge: float) -> Array:
+    """The Hessian in the weights, laid out class by class."""
+    m, width = len(P), Phi.shape[1]
+    H = np.zeros((m, width, m, width))
+    for j, k in combinations_with_replacement(range(m), 2):
+        if j != k or m == 1:  # the diagonal blocks follow, since the probabilities sum to 1
+            roots = np.sqrt(P[j] * (1 - P[j] if m == 1 else P[k]))
+            parts = (
+                Phi[i : i + 4096] * roots[i : i + 4096, None] for i in range(0, len(Phi), 4096)
+            )
+            block = sum(part.T @ part for part in parts)
+            H[j, :, j] += block
+            if j != k:
+                H[k, :, k] += block
+                H[j, :, k] = H[k, :, j] = -block
+    if m > 1:  # adding one vector to every class changes no probability, so pin that direction
+        H += np.diag(np.einsum("jaja->a", H))[None, :, None, :] / m**2
+    H = H.reshape(m * width, -1)
+    H[np.diag_indices_from(H)] += np.tile(np.r_[0, np.full(width - 1, ridge)], m)
+    return H
+
+
+def newton_step(H: Array, gradient: Array) -> Array:
+    return _solver(H)(gradient)
+
+
+def _solver(H: Array) -> Callable[[Array], Array]:
+    damped = H + np.diag(1e-14 * np.diag(H) + 1e-300)
+    factor = la.cho_factor(damped, check_finite=False)
+    return lambda g: -la.cho_solve(factor, g.ravel(), check_finite=False).reshape(g.shape)
+
+
+def fit(Phi: Array, T: Array, ridge: float, accuracy: float = 1e-14) -> Array:
+    """The weights, one row a class."""
+    W = np.zeros((len(T), Phi.shape[1]))
+    if ridge and len(Phi) > 2000 + 40 * W.size:  # a sample gives a start that needs few full steps
+        sample = np.random.default_rng(0).choice(len(Phi), len(Phi) // 6, replace=False)
+        if 0 < T[:, sample].mean(axis=1).min() and T[:, sample].mean(axis=1).max() < 1:
+            W = fit(Phi[sample], T[:, sample], ridge / 6, 1e-4)
+
+    def evaluate(W: Array) -> tuple[float, Array]:
+        loss, P = log_loss(W @ Phi.T, T)
+        return loss + ridge * float(np.sum(W[:, 1:] ** 2)) / 2, P
+
+    (value, P), solve, last = evaluate(W), None, np.inf
+    for _ in range(100):
+        gradient = (P - T) @ Phi
+        gradient[:, 1:] += ridge * W[:, 1:]
+        # The Hessian costs most, so keep it while it still gains a digit a step.
+        if (
+            solve is None
+            or -np.vdot(gradient, solve(gradient)) > 0.02 * last
+            or last > 0.03 * value
+        ):
+            try:
+                solve = _solver(hessian(Phi, P, ridge))
+            except la.LinAlgError:
+                break
+        step = solve(gradient)
+        last = -np.vdot(gradient, step)
+        for length in 0.5 ** np.arange(40):
+            trial = evaluate(W + length * step)
+            if trial[0] <= value * (1 + 1e-14) - 1e-4 * length * last:
+                break
+        W, (value, P) = W + length * step, trial
+        if last <= accuracy * value:
+            break
+    return W

@@ -1,0 +1,86 @@
+"""What the estimators share."""
+
+import warnings
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from .. import inputs
+from ..answers import Discriminant
+from ..errors import NotVerifiedError
+from ..inputs import Array
+from ..solution import Bounds, Certificate, Outcome
+from ..tasks.task import Task
+
+# Our own check for NaN is quicker than scikit-learn's, and names the row.
+FLOATS: dict[str, Any] = {"dtype": [np.float64, np.float32], "ensure_all_finite": False}
+
+
+class Certified(BaseEstimator):
+    solver: str | None
+
+    def _solve(
+        self, task: Task, tuned: Callable[[], tuple[Outcome, Bounds]], name: str, data: dict
+    ) -> Any:
+        """The answer of the tuned algorithm, or of the formulation `name` on the named solver."""
+        if self.solver is None:
+            outcome, bounds = tuned()
+            value, certificate = outcome.value, outcome.certified(bounds)
+            answer = task.answer(outcome.values) if outcome.values else None
+        else:  # only this route needs cvxpy
+            from ..methods.catalogue import formulation_named
+            from ..solving.solve import solve
+
+            solution = solve(formulation_named(name), solver=self.solver, tol=1e-10, **data)
+            value, certificate, answer = solution.value, solution.certificate, solution.answer
+        if answer is None:
+            raise NotVerifiedError(f"{name} gave no answer: {certificate.reason}.")
+        self._record(value, certificate)
+        return answer
+
+    def _record(self, value: float, certificate: Certificate) -> None:
+        self.objective_, self.certificate_ = float(value), certificate
+        if not certificate.verified:
+            message = f"{type(self).__name__} is NOT verified: {certificate.reason}."
+            warnings.warn(message, ConvergenceWarning, stacklevel=4)
+
+    def _points(self, X: Any) -> Array:
+        check_is_fitted(self, "certificate_")
+        return validate_data(self, X, reset=False, **FLOATS)
+
+
+class Classifier(ClassifierMixin, Certified):
+    def _data(self, X: Any, y: Any, sample_weight: Any) -> tuple[dict[str, Any], Array]:
+        """The formulation's arguments without the rows of weight 0, and the rows that remain."""
+        X, y = validate_data(self, X, y, **FLOATS)
+        check_classification_targets(y)
+        weights, rows = inputs.row_weights(sample_weight, len(X)), np.arange(len(X))
+        if weights is not None and not weights.all():
+            inputs.require_finite(X, "X")
+            rows = np.flatnonzero(weights)
+            X, y, weights = X[rows], y[rows], weights[rows]
+        return {"X": X, "y": y} | ({} if weights is None else {"weights": weights}), rows
+
+    def _adopt(self, discriminant: Discriminant) -> None:
+        binary = discriminant.binary()
+        self.classes_ = binary.classes
+        self.coef_, self.intercept_ = np.atleast_2d(binary.weights.T), np.atleast_1d(binary.bias)
+
+    def _discriminant(self) -> Discriminant:
+        if len(self.coef_) == 1:
+            return Discriminant(self.coef_[0], self.intercept_[0], self.classes_)
+        return Discriminant(self.coef_.T, self.intercept_, self.classes_)
+
+    def decision_function(self, X: Any) -> Array:
+        """One score a class. With two classes, one score that favours `classes_[1]`."""
+        X = self._points(X)
+        return self._discriminant().scores(X)
+
+    def predict(self, X: Any) -> Array:
+        X = self._points(X)
+        return self._discriminant().predict(X)

@@ -1,0 +1,59 @@
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
+
+from .. import inputs
+from ..errors import InputError
+from ..inputs import Array
+from ..tasks.fisher import FisherTask
+from .base import Classifier
+
+
+class FisherDiscriminant(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Classifier):
+    """Fisher's projection, and the posterior of Gaussian classes that share one covariance.
+
+    `shrinkage` moves S_W towards a multiple of the identity, by a share from 0 to 1, or towards
+    its own diagonal by Ledoit and Wolf's estimate ("auto"). `n_components` limits `transform`.
+    """
+
+    def __init__(
+        self,
+        n_components: int | None = None,
+        shrinkage: float | str | None = None,
+        solver: str | None = None,
+    ) -> None:
+        self.n_components, self.shrinkage, self.solver = n_components, shrinkage, solver
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        data = self._data(X, y, sample_weight)[0] | {"shrinkage": self.shrinkage}
+        task = FisherTask(**data)
+        most = min(len(task.classes) - 1, task.X.shape[1])
+        if self.n_components is not None and self.n_components not in range(1, most + 1):
+            raise InputError(f"n_components must be from 1 to {most}, not {self.n_components!r}.")
+        share = task.share_sum  # refuses equal means
+        found = self._solve(
+            task, lambda: (task.by_whitening(), share), "fisher.multiclass_qp", data
+        )
+        self._adopt(found)
+
+        counts, kept = task.scatter.counts, slice(self.n_components)
+        freedom = counts.sum() - len(counts) if counts.sum() >= len(counts) + 1 else counts.sum()
+        self.directions_, self.ratios_ = found.directions[:, kept], found.ratios[kept]
+        self.scalings_ = (found.directions / found.deviations * np.sqrt(freedom))[:, kept]
+        shares = np.isinf(found.ratios) if np.isinf(found.ratios).any() else found.ratios
+        self.explained_variance_ratio_ = (shares / shares.sum())[kept]
+        self.mean_, self.priors_ = found.mean, counts / counts.sum()
+        self.means_, self._n_features_out = (
+            found.mean + task.scatter.offsets,
+            self.scalings_.shape[1],
+        )
+        return self
+
+    def transform(self, X: Any) -> Array:
+        """The projection, scaled to unit variance within the classes."""
+        return (inputs.matrix(self._points(X)) - self.mean_) @ self.scalings_
+
+    def predict_proba(self, X: Any) -> Array:
+        X = self._points(X)
+        return self._discriminant().probabilities(X)

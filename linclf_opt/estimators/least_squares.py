@@ -1,0 +1,21 @@
+from typing import Any, Self
+
+from ..tasks.least_squares import LeastSquaresTask
+from .base import Classifier
+
+
+class LeastSquaresClassifier(Classifier):
+    """Least squares on 1-of-K targets. `ridge` is RidgeClassifier's alpha."""
+
+    def __init__(self, ridge: float = 0.0, solver: str | None = None) -> None:
+        self.ridge, self.solver = ridge, solver
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        data = self._data(X, y, sample_weight)[0] | {"ridge": self.ridge}
+        task = LeastSquaresTask(**data)
+        self._adopt(
+            self._solve(
+                task, lambda: (task.by_qr(), task.least_error), "least_squares.primal", data
+            )
+        )
+        return self

@@ -1,0 +1,89 @@
+import warnings
+from dataclasses import replace
+from typing import Any, Self
+
+import numpy as np
+from sklearn.exceptions import ConvergenceWarning
+
+from .. import inputs
+from ..algorithms import update_rule
+from ..answers import Discriminant
+from ..errors import InputError
+from ..solution import Bounds, Check, Outcome
+from ..tasks.perceptron import MarginTask, PerceptronTask
+from .base import Classifier
+
+METHODS = ("lp", "max_margin", "update_rule")
+
+
+class Perceptron(Classifier):
+    """A hyperplane that separates the classes, if there is one.
+
+    "lp" separates all separable data, and otherwise minimises the total violation. "max_margin"
+    finds the shortest separator, bias included. "update_rule" is the classic rule on the data as
+    given. `separable_` is None where it is not known, and `proof_` proves it for two classes.
+    """
+
+    def __init__(
+        self,
+        method: str = "lp",
+        eta: float = 1.0,
+        max_epochs: int = 1000,
+        solver: str | None = None,
+    ) -> None:
+        self.method, self.eta, self.max_epochs, self.solver = method, eta, max_epochs, solver
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        if self.method not in METHODS:
+            raise InputError(f"method must be one of {', '.join(METHODS)}, not {self.method!r}.")
+        data, rows = self._data(X, y, sample_weight)
+        task = (MarginTask if self.method == "max_margin" else PerceptronTask)(**data)
+        if self.method == "update_rule":
+            self._adopt(self._by_updates(task))
+            return self
+
+        self.separable_, self.proof_ = task.separable, None
+        if len(task.classes) == 2:
+            self.proof_ = task.proof
+            if task.proof.multipliers and sample_weight is not None:  # number the caller's rows
+                shares = {int(rows[row]): s for row, s in task.proof.multipliers.items()}
+                positive = np.ravel(y) == task.classes[1]
+                self.proof_ = replace(
+                    task.proof, X=np.asarray(X), positive=positive, multipliers=shares
+                )
+        if isinstance(task, MarginTask) and task.separable:
+            data.pop("weights", None)  # a hard margin only asks whether a point is there
+            tuned, name = lambda: (task.primal_by_nnls(), task.shortest), "max_margin_primal"
+        else:
+            if self.method == "max_margin":
+                message = (
+                    "The classes are not separable, so this is the least-violation classifier."
+                )
+                warnings.warn(message, ConvergenceWarning, stacklevel=2)
+            tuned, name = lambda: (task.violation_by_ipm(), task.least_violation), "least_violation"
+        self._adopt(self._solve(task, tuned, f"perceptron.{name}", data))
+        return self
+
+    def _by_updates(self, task: PerceptronTask) -> Discriminant:
+        if self.solver is not None:
+            raise InputError('The update rule takes no solver. Use method="lp" or "max_margin".')
+        Z = task.rows[:]
+        weights = np.ones(len(Z)) if task.weights is None else task.weights[task.rows.point]
+        if task.weights is not None and np.all(weights % 1 == 0) and weights.mean() <= 100:
+            Z, weights = (
+                Z[np.argsort(task.rows.point, stable=True).repeat(weights.astype(int))],
+                np.ones(int(weights.sum())),
+            )
+        epochs = int(inputs.positive(self.max_epochs, "max_epochs"))
+        run = update_rule.run(
+            Z, inputs.positive(self.eta, "eta") * weights, np.zeros(Z.shape[1]), epochs
+        )
+        mistakes = float(np.sum(Z @ run.w <= 0))
+        self.n_iter_, self.n_updates_, self.proof_ = run.epochs, run.updates, None
+        self.separable_ = True if mistakes == 0 else None
+        reason = f'the update rule still makes mistakes after {run.epochs} epochs. Try method="lp"'
+        outcome = Outcome(
+            mistakes, checks=(Check("feasibility", mistakes),), unchecked=reason * bool(mistakes)
+        )
+        self._record(mistakes, outcome.certified(Bounds(0.0, mistakes, 1.0)))
+        return task.discriminant(run.w)

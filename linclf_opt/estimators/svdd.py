@@ -1,0 +1,95 @@
+from dataclasses import replace
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import OutlierMixin
+from sklearn.utils.validation import validate_data
+
+from .. import inputs
+from ..errors import InputError
+from ..inputs import Array
+from ..tasks.svdd import SvddTask
+from .base import FLOATS, Certified
+
+
+class SVDD(OutlierMixin, Certified):
+    """The smallest ball around most of the points. A positive score means inside.
+
+    At most a share `nu` of the training weight lies outside. `C`, if given, replaces it:
+    C = 1/(nu n). With kernel="precomputed", scoring needs each new point's k(x, x) as `diagonal`.
+    """
+
+    def __init__(
+        self,
+        nu: float = 0.1,
+        C: float | None = None,
+        kernel: Any = "rbf",
+        gamma: float | str = "scale",
+        degree: int = 3,
+        coef0: float = 0.0,
+        solver: str | None = None,
+    ) -> None:
+        self.nu, self.C, self.solver = nu, C, solver
+        self.kernel, self.gamma, self.degree, self.coef0 = kernel, gamma, degree, coef0
+
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+        X = validate_data(self, X, **FLOATS)
+        weights, rows = inputs.row_weights(sample_weight, len(X)), np.arange(len(X))
+        if weights is not None and not weights.all():
+            inputs.require_finite(X, "X")
+            rows = np.flatnonzero(weights)
+            X, weights = (
+                X[np.ix_(rows, rows) if self.kernel == "precomputed" else rows],
+                weights[rows],
+            )
+        if self.C is not None:
+            C = inputs.positive(self.C, "C", infinity=True)
+        elif inputs.positive(self.nu, "nu") <= 1:
+            C = 1 / (self.nu * (len(X) if weights is None else weights.sum()))
+        else:
+            raise InputError(f"nu is a share of the points, so it is at most 1, not {self.nu}.")
+
+        data = {
+            "X": X,
+            "C": C if weights is None else np.minimum(C * weights, 2),
+            "weights": weights,
+        }
+        data |= {name: getattr(self, name) for name in ("kernel", "gamma", "degree", "coef0")}
+        task = SvddTask(**data)
+        name = "svdd.dual" if task.budget == 1 else "svdd.primal"
+        ball = self._solve(task, lambda: (task.by_smo(), task.least_cost), name, data)
+
+        self._ball = replace(ball, support=rows[ball.support], width=self.n_features_in_)
+        self.support_, self.dual_coef_ = self._ball.support, ball.alpha
+        self.radius_squared_, self.radius_squared_interval_ = (
+            ball.radius_squared,
+            ball.radius_interval,
+        )
+        self.offset_ = -(ball.radius_squared + ball.slack)
+        return self
+
+    @property
+    def center_(self) -> Array:
+        if self._ball.center is None:
+            raise AttributeError('center_ exists only for kernel="linear".')
+        return self._ball.center
+
+    def score_samples(self, X: Any, diagonal: Any = None) -> Array:
+        """Minus the squared distance from the centre."""
+        X = self._points(X)
+        return -self._ball.distances(X, diagonal)
+
+    def decision_function(self, X: Any, diagonal: Any = None) -> Array:
+        return self.score_samples(X, diagonal) - self.offset_
+
+    def predict(self, X: Any, diagonal: Any = None) -> Array:
+        return np.where(self.decision_function(X, diagonal) >= 0, 1, -1)
+
+    def fit_predict(self, X: Any, y: Any = None, sample_weight: Any = None) -> Array:
+        self.fit(X, sample_weight=sample_weight)
+        return self.predict(X, np.diag(X) if self.kernel == "precomputed" else None)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.pairwise = self.kernel == "precomputed"
+        return tags

@@ -1,0 +1,211 @@
+"""Weights in a Lagrangian: sums of terms that are affine in the dual variables.
+
+A term may be smaller than the thing that it weighs, and then stands for its broadcast. So the
+weight of each xi_i in C * sum(xi) is the scalar C.
+"""
+
+from collections.abc import Callable, Iterable
+from math import prod
+from typing import Any
+
+import cvxpy as cp
+import numpy as np
+
+from .tree import Node, dense, given_name, kind, unbroadcast, walk
+
+Term = tuple[float, Node]  # a coefficient and an expression. None stands for 1.
+Shape = tuple[int, ...]
+
+
+def key(node: Node) -> Any:
+    """Equal for trees that apply the same operations to the same leaves."""
+    if node is None or not node.args:
+        return (
+            plain_number(node) if node is not None and plain_number(node) is not None else id(node)
+        )
+    data = [d.tobytes() if isinstance(d, np.ndarray) else d for d in node.get_data() or ()]
+    with np.printoptions(threshold=10**9):
+        return kind(node), repr(data), *map(key, node.args)
+
+
+def plain_number(node: Node) -> float | None:
+    """The value of a scalar that has no name to keep."""
+    node = unbroadcast(node)
+    if node.size != 1 or any(
+        kind(n) != "Constant" or given_name(n) for n in walk(node) if not n.args
+    ):
+        return None
+    return float(dense(node.value).item())
+
+
+def reshaped(node: Node, shape: Shape) -> Node:
+    node = flattened(node)
+    return node if node.shape == shape else cp.reshape(node, shape, order="F")
+
+
+def flattened(node: Node) -> Node:
+    """The vector behind a single row or column."""
+    while only_reshapes(node):
+        node = node.args[0]
+    return node
+
+
+def only_reshapes(node: Node) -> bool:
+    """Whether the node just adds or drops axes of length 1, as a[None] does."""
+    if kind(node) not in ("reshape", "special_index", "index", "transpose"):
+        return False
+    inner = node.args[0]
+    if [k for k in node.shape if k > 1] != [
+        k for k in inner.shape if k > 1
+    ] or inner.size != node.size:
+        return False
+    order = np.arange(inner.size)
+    return np.array_equal(np.ravel(node.numeric([order.reshape(inner.shape)])), order)
+
+
+def filled(node: Node, shape: Shape) -> Node:
+    """A term at its full size."""
+    if node is None:
+        return cp.Constant(np.ones(shape))
+    if (
+        node.shape != shape and node.size == 1 and len(shape) < 2
+    ):  # cvxpy cannot compile broadcast_to here
+        scalar = reshaped(node, ())
+        return scalar if not shape else cp.promote(scalar, shape)
+    return node if node.shape == shape else cp.broadcast_to(node, shape)
+
+
+def product(left: Node, right: Node) -> Node:
+    if left is None or right is None:
+        return right if left is None else left
+    return cp.multiply(left, right)
+
+
+class Form:
+    def __init__(self, terms: Iterable[Term] = ()) -> None:
+        merged: dict[Any, Term] = {}
+        terms = list(terms)
+        for coefficient, node in terms:
+            name = key(node) if len(terms) > 1 else 0
+            merged[name] = coefficient + merged.get(name, (0.0,))[0], node
+        self.terms = [term for term in merged.values() if term[0] != 0]
+
+    @classmethod
+    def of(cls, node: Node = None) -> "Form":
+        return cls([(1.0, node)])
+
+    def __add__(self, other: "Form") -> "Form":
+        return Form([*self.terms, *other.terms])
+
+    def __mul__(self, factor: float) -> "Form":
+        return Form((factor * coefficient, node) for coefficient, node in self.terms)
+
+    def __neg__(self) -> "Form":
+        return self * -1
+
+    def __sub__(self, other: "Form") -> "Form":
+        return self + -other
+
+    def map(self, linear: Callable[[Node], Node]) -> "Form":
+        return Form((coefficient, linear(node)) for coefficient, node in self.terms)
+
+    def times(self, constant: Node) -> "Form":
+        if (number := plain_number(constant)) is not None:
+            return self * number
+        return self.map(lambda node: product(unbroadcast(constant), node))
+
+    def collapsed(self, shape: Shape, to: Shape) -> "Form":
+        """The weight of something of shape `to` that was broadcast to `shape`."""
+        return self if shape == to else Form(_collapse(term, shape, to) for term in self.terms)
+
+    def is_constant(self) -> bool:
+        return all(node is None or node.is_constant() for _, node in self.terms)
+
+    def variables(self) -> list[cp.Variable]:
+        return [v for _, node in self.terms if node is not None for v in node.variables()]
+
+    def split(self) -> Term:
+        """A factor and an expression, so that |-2 z|^2 can become 4 |z|^2."""
+        if len(self.terms) == 1:
+            return self.terms[0]
+        if len({abs(coefficient) for coefficient, _ in self.terms}) == 1:
+            factor = max(coefficient for coefficient, _ in self.terms)
+            return factor, (self * (1 / factor)).expression()
+        return 1.0, self.expression()
+
+    def expression(self) -> Node:
+        total = None
+        for coefficient, node in sorted(self.terms, key=lambda term: term[0] < 0):
+            size = abs(coefficient)
+            part = cp.Constant(size) if node is None else node if size == 1 else size * node
+            part = part if coefficient > 0 else -part
+            total = part if total is None else total + part
+        return cp.Constant(0.0) if total is None else total
+
+    def substitute(self, variable: cp.Variable, value: "Form") -> None:
+        """In place. Each term is linear in its one variable, so the sum distributes."""
+        terms: list[Term] = []
+        for coefficient, node in self.terms:
+            if node is variable:
+                terms += (value * coefficient).terms
+            elif node is not None and any(v is variable for v in node.variables()):
+                for factor, part in value.terms:
+                    terms.append(
+                        (coefficient * factor, _swap(node, variable, filled(part, variable.shape)))
+                    )
+            else:
+                terms.append((coefficient, node))
+        self.terms = Form(terms).terms
+
+    def sides(self) -> tuple[Node, Node, bool]:
+        """Left and right such that the form is left - right, or if flipped, right - left."""
+        plus, minus = (
+            Form(t for t in self.terms if t[0] > 0),
+            -Form(t for t in self.terms if t[0] < 0),
+        )
+        flipped = plus.is_constant() and not minus.is_constant()
+        left, right = (minus, plus) if flipped else (plus, minus)
+        if len(left.terms) == 1 and not right.terms:
+            left = Form.of(left.terms[0][1])
+        return left.expression(), right.expression(), flipped
+
+    def not_negative(self) -> cp.Constraint:
+        left, right, flipped = self.sides()
+        return left <= right if flipped else left >= right
+
+
+def _swap(node: Node, old: Node, new: Node) -> Node:
+    if node is old:
+        return new
+    return node.copy([_swap(argument, old, new) for argument in node.args]) if node.args else node
+
+
+def _collapse(term: Term, shape: Shape, to: Shape) -> Term:
+    coefficient, node = term
+    own = () if node is None else node.shape
+    own, target = ((1,) * (len(shape) - len(s)) + s for s in (own, to))
+    axes = [axis for axis in range(len(shape)) if target[axis] == 1 and shape[axis] > 1]
+    coefficient *= prod(shape[axis] for axis in axes if own[axis] == 1)
+    axes = [axis for axis in axes if own[axis] > 1]
+    result = tuple(1 if axis in axes else k for axis, k in enumerate(own))[len(shape) - len(to) :]
+    if node is None or node.ndim == 0:
+        return coefficient, node
+    if not axes:
+        return coefficient, reshaped(node, result if prod(result) > 1 else ())
+    if kind(node) == "multiply":  # a sum of products is a matrix product
+        for data, weights in (node.args, node.args[::-1]):
+            vector = flattened(unbroadcast(weights))
+            if data.shape == shape and data is unbroadcast(data) and vector.ndim == 1:
+                along = unbroadcast(weights).shape
+                axis = len(shape) - len(along) + int(np.argmax(along))
+                if axis in axes and len(shape) <= 2 and vector.size == shape[axis]:
+                    if len(shape) == 1:
+                        return coefficient, data @ vector
+                    if prod(result) == 1:
+                        return coefficient, cp.sum(data, axis=1 - axis) @ vector
+                    return coefficient, reshaped((data.T if axis == 0 else data) @ vector, result)
+    if prod(result) == 1:
+        return coefficient, cp.sum(flattened(node))
+    return coefficient, reshaped(
+        cp.sum(filled(node, own), axis=axes[0] if len(axes) == 1 else tuple(axes)), result
+    )

@@ -1,0 +1,81 @@
+"""A Lagrangian, rewritten until it is linear in the primal variables."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import cvxpy as cp
+
+from .adjoints import ADJOINTS
+from .forms import Form, Shape, filled
+from .tree import Node, kind, summands, unbroadcast
+
+# A rule's last step, run once the eliminations are done. It yields gains and constraints.
+Finish = Callable[[], Iterable[Any]]
+
+
+class Multiplier(cp.Variable):
+    """A dual variable. One named by a word prints as a lambda with that word below it."""
+
+
+@dataclass
+class Lagrangian:
+    rules: Mapping[str, Callable[["Lagrangian", Node, Form], Finish | None]]
+    taken: set[str]  # names
+    slopes: dict[int, Form] = field(default_factory=dict)  # by the id of a primal variable
+    gains: list[tuple[Node, Shape, Form]] = field(default_factory=list)  # data times a weight
+    finishers: list[Finish] = field(default_factory=list)
+    conjugates: list[tuple[cp.Variable, Node]] = field(default_factory=list)  # with their atoms
+    quadratics: dict[Any, tuple[Node, list]] = field(default_factory=dict)  # waiting, by argument
+    fixed: dict[int, tuple[Node, Form, Form]] = field(default_factory=dict)  # x with slope 2 w x
+    forms: list[Form] = field(default_factory=list)  # all that a substitution must reach
+    weights: list[Form] = field(default_factory=list)  # those that an equality may make constant
+
+    def variable(self, name: str, shape: Shape, **attributes: bool) -> Multiplier:
+        numbered = (f"{name}_{k}" for k in range(2, len(self.taken) + 3))
+        name = (
+            next(n for n in (name, *numbered) if n not in self.taken)
+            if name in self.taken
+            else name
+        )
+        self.taken.add(name)
+        return Multiplier(shape, name=name, **attributes)
+
+    def track(self, form: Form) -> Form:
+        self.forms.append(copy := Form(form.terms))
+        return copy
+
+    def conjugate(self, atom: Node, shape: Shape) -> Form:
+        """A new variable for the slope of an atom."""
+        letters = "ZUVY" if len(shape) > 1 else "zuvs"
+        variable = self.variable(
+            next((c for c in letters if c not in self.taken), letters[0]), shape
+        )
+        self.conjugates.append((variable, atom))
+        return self.track(Form.of(variable))
+
+    def add(self, node: Node, weight: Form, shape: Shape | None = None) -> None:
+        """Add <weight, node>, where the node may first be broadcast to `shape`."""
+        shape, node = node.shape if shape is None else shape, unbroadcast(node)
+        if node.is_constant():
+            self.gains += [
+                (data, shape, self.track(weight * sign)) for sign, data in summands(node)
+            ]
+            return
+        weight = weight.collapsed(shape, node.shape)
+        if isinstance(node, cp.Variable):
+            slope = self.slopes.setdefault(node.id, Form())
+            slope.terms = (slope + weight).terms
+        elif kind(node) in ADJOINTS:
+            for argument, moved in ADJOINTS[kind(node)](node, weight):
+                self.add(argument, moved)
+        elif finish := self.rules[kind(node)](self, node, self.track(weight)):
+            self.finishers.append(finish)
+
+
+def full(form: Form, shape: Shape) -> Node:
+    return filled(form.expression(), shape)
+
+
+def summed(node: Node, coefficient: float = 1.0) -> Form:
+    return Form([(coefficient, cp.sum(node) if node.ndim else node)])

@@ -1,0 +1,57 @@
+"""LaTeX from our printer as readable text for a terminal."""
+
+import re
+
+from .names import GREEK
+
+WORDS = GREEK | {
+    "le": "≤", "ge": "≥", "succeq": "⪰", "in": "∈", "sum": "Σ", "top": "ᵀ", "circ": "∘", "cdot": "·",
+    "infty": "∞", "langle": "⟨", "rangle": "⟩", "forall": "for all ", "quad": "  ", "|": "‖", "\\": ";",
+    "dagger": "†", "propto": "∝", "leftarrow": "←", "dots": "…", "cdots": "…", ",": "", " ": " ",
+    "left": "", "right": "", "big": "", "textbackslash": "\\", "textless": "<", "textgreater": ">",
+    "textbar": "|", "det": " det",
+}  # fmt: skip
+ACCENTS = {"tilde": "\u0303", "hat": "\u0302", "bar": "\u0304"}
+SCRIPTS = {
+    "^": dict(zip("0123456789-ᵀ†", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻ᵀ†", strict=True)),
+    "_": dict(zip("0123456789ijk∞", "₀₁₂₃₄₅₆₇₈₉ᵢⱼₖ∞", strict=True)),
+}
+
+
+def plain(latex: str) -> str:
+    tokens = re.findall(r"\\[A-Za-z]+|\\.|.", latex, re.S)[::-1]
+
+    def group() -> str:
+        parts = []
+        while tokens and tokens[-1] != "}":
+            parts.append(item())
+        del tokens[-1:]
+        return "".join(parts)
+
+    def item() -> str:
+        token = tokens.pop()
+        name = token[1:] if token.startswith("\\") else None
+        if token == "{":
+            return group()
+        if token in SCRIPTS:
+            body = item()
+            if set(body) <= set(SCRIPTS[token]):
+                return "".join(SCRIPTS[token][c] for c in body)
+            return token + (body if body.isalnum() else f"({body})")
+        if name == "frac":
+            top, bottom = (f"({p})" if " " in p else p for p in (item(), item()))
+            return "½" if (top, bottom) == ("1", "2") else f"{top}/{bottom}"
+        if name == "underset":
+            over = item().replace(",", ", ")
+            return f"{item()} over {over}"
+        if name in ("begin", "end"):
+            return item()[:0] + "[]"[name == "end"]
+        if name in ACCENTS:
+            return item() + ACCENTS[name]
+        if name == "sqrt":
+            return f"√({item()})"
+        if name in ("text", "operatorname", "mathbf", "mathrm", "mathcal"):
+            return item()
+        return token if name is None else WORDS.get(name, name)
+
+    return re.sub(r"(?<=ᵀ) (?=[\w(])|(?<=⟨) | (?=⟩)|(?<=all ) ", "", group()).strip()
