@@ -5,9 +5,10 @@ BIN = .venv/bin
 
 demo: .venv/installed
 	$(BIN)/linclf-opt compare svdd wine --classes class_0 --set C=0.1
+	$(BIN)/linclf-opt check svdd --step dual_as_often_printed --step the_dual
 
 test: .venv/installed
-	$(BIN)/pytest -q -n 2
+	$(BIN)/pytest -q -n 2 --dist loadgroup
 
 lint: .venv/installed
 	$(BIN)/ruff check .

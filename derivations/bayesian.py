@@ -9,7 +9,10 @@ from linclf_opt import bayesian, logistic
 from linclf_opt.methods.notation import with_ones
 
 derivation = lo.Derivation(
-    "Bayesian logistic regression", method="bayesian", x=lambda rng, d: rng.normal(size=d)
+    "Bayesian logistic regression",
+    method="bayesian",
+    figures=["approaches"],
+    x=lambda rng, d: rng.normal(size=d),
 )
 step = derivation.step
 

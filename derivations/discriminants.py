@@ -13,6 +13,7 @@ from linclf_opt.methods.discriminants import Committee
 derivation = lo.Derivation(
     "Linear discriminants",
     method="discriminants",
+    figures=["decision_regions"],
     w=lambda rng, d: rng.normal(size=d),
     x=lambda rng, d: rng.normal(size=d),
     b=lambda rng: rng.normal(),

@@ -9,7 +9,10 @@ import linclf_opt as lo
 from linclf_opt import fisher
 
 derivation = lo.Derivation(
-    "Fisher's discriminant", method="fisher", w=lambda rng, d: rng.normal(size=d)
+    "Fisher's discriminant",
+    method="fisher",
+    figures=["fisher_projection"],
+    w=lambda rng, d: rng.normal(size=d),
 )
 step, mistake = derivation.step, derivation.mistake
 

@@ -12,6 +12,7 @@ from linclf_opt.methods.notation import one_hot, with_ones
 derivation = lo.Derivation(
     "Least squares",
     method="least-squares",
+    figures=["least_squares"],
     W=lambda rng, d: rng.normal(size=(d + 1, 2)),
     x=lambda rng, d: rng.normal(size=d),
 )

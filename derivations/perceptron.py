@@ -13,6 +13,7 @@ from linclf_opt.methods.notation import with_ones
 derivation = lo.Derivation(
     "The perceptron",
     method="perceptron",
+    figures=["updates", "separability"],
     w=lambda rng, d: rng.normal(size=d + 1),
     eta=[0.25, 0.5, 2, 4],
 )

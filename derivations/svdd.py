@@ -12,6 +12,7 @@ from linclf_opt import svdd
 derivation = lo.Derivation(
     "Support vector data description",
     method="svdd",
+    figures=["svdd"],
     a=lambda rng, d: rng.normal(size=d),
     x=lambda rng, d: rng.normal(size=d),
     r=lambda rng: rng.uniform(0, 3),

@@ -45,10 +45,11 @@ _HOMES = {
 }
 # Each method is a module of its own, as in lo.svdd.primal.
 _MODULES = {m.name: f"methods.{m.name}" for m in iter_modules([f"{__path__[0]}/methods"])}
+_MODULES["plot"] = "plots"
 _NAMES = {name: home for home, names in _HOMES.items() for name in names}
 
 __all__ = ["InputError", "NoOptimumError", "NotApplicableError", "NotVerifiedError"]
-__all__ += [*_NAMES, *_MODULES]
+__all__ += [*_NAMES, *(name for name in _MODULES if name != "plot")]  # which may not be installed
 
 
 def __getattr__(name: str) -> Any:

@@ -1,6 +1,7 @@
 """The errors that the package raises on purpose."""
 
 from collections.abc import Sequence
+from importlib.util import find_spec
 from typing import Any
 
 
@@ -30,3 +31,15 @@ class NotVerifiedError(RuntimeError):
     def __init__(self, message: str, attempts: Sequence[Any] = ()) -> None:
         super().__init__(message)
         self.attempts = list(attempts)
+
+
+class MissingExtraError(ImportError):
+    """An optional dependency is not installed."""
+
+
+def require_extra(*modules: str) -> None:
+    if missing := [module for module in modules if find_spec(module) is None]:
+        raise MissingExtraError(
+            f"Figures and the report need {', '.join(missing)}. In the project's folder, run: "
+            'pip install ".[plot]"'
+        )

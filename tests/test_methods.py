@@ -148,7 +148,7 @@ def test_the_published_discriminants_of_iris(f, solver):
         [0.8293776, 1.5344731, -2.2012117, -2.8104603],
         [0.02410215, 2.16452123, -0.93192121, 2.83918785],
     ]
-    assert (scalings * np.sign(scalings[0])).T == pytest.approx(np.array(published), abs=1e-6)
+    assert pytest.approx(np.array(published), abs=1e-6) == (scalings * np.sign(scalings[0])).T
     assert answer.ratios / answer.ratios.sum() == pytest.approx([0.9912, 0.0088], abs=5e-5)
     assert list(np.flatnonzero(answer.predict(X) != y) + 1) == [71, 84, 134]
 

@@ -62,7 +62,7 @@ def fit(Phi: Array, T: Array, ridge: float, accuracy: float = 1e-14) -> Array:
     W = np.zeros((len(T), Phi.shape[1]))
     if ridge and len(Phi) > 2000 + 40 * W.size:  # a sample gives a start that needs few full steps
         sample = np.random.default_rng(0).choice(len(Phi), len(Phi) // 6, replace=False)
-        if 0 < T[:, sample].mean(axis=1).min() and T[:, sample].mean(axis=1).max() < 1:
+        if T[:, sample].mean(axis=1).min() > 0 and T[:, sample].mean(axis=1).max() < 1:
             W = fit(Phi[sample], T[:, sample], ridge / 6, 1e-4)
 
     def evaluate(W: Array) -> tuple[float, Array]:

@@ -31,13 +31,20 @@ class Step:
 class Derivation:
     """Add steps with the decorators `step` and `mistake`.
 
-    `assume` and any generators given here apply to every step.
+    `assume` and any generators given here apply to every step. For the report on the bundled
+    derivations, `method` names an entry of the catalogue, and `figures` names some from lo.plot.
     """
 
     def __init__(
-        self, title: str = "Derivation", *, method: str | None = None, **where: Any
+        self,
+        title: str = "Derivation",
+        *,
+        method: str | None = None,
+        figures: Sequence[str] = (),
+        **where: Any,
     ) -> None:
         self.title, self.method, self.where = title, method, where
+        self.figures = tuple(figures)
         self.steps: dict[str, Step] = {}
         caller = inspect.stack(0)[1]
         self.path, self.preface = caller.filename, caller.frame.f_globals.get("__doc__") or ""
@@ -124,7 +131,9 @@ class Derivation:
         return self.conclude([self.check_step(name, seed, trials) for name in self.order()])
 
     def conclude(self, steps: Sequence[StepResult]) -> Checked:
-        return Checked.of(self.title, self.path, steps, self.method, self.preface)
+        return Checked(
+            self.title, self.path, {}, self.method, self.preface, self.figures
+        ).with_steps(steps)
 
 
 def _step_name(step: Any) -> str:

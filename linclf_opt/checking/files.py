@@ -134,10 +134,7 @@ def check(
         for slot, outline in enumerate(outlines):
             own = [result for owner, result in results if owner == slot]
             if own or outline.error:
-                filled = Checked.of(
-                    outline.title, outline.path, own, outline.method, outline.preface
-                )
-                combined.append(replace(filled, error=outline.error))
+                combined.append(outline.with_steps(own))
         return combined
 
     return run_jobs(_check_step, jobs, n_jobs, progress, combine)

@@ -78,19 +78,17 @@ class Checked:
     steps: dict[str, StepResult] = field(default_factory=dict)
     method: str | None = None
     preface: str = ""
+    figures: tuple[str, ...] = ()
     error: str = ""
 
-    @classmethod
-    def of(
-        cls, title: str, path: str, steps: Sequence[StepResult], method: str | None, preface: str
-    ) -> "Checked":
+    def with_steps(self, steps: Sequence[StepResult]) -> "Checked":
         """From results in which each step follows those that it rests on."""
         done: dict[str, StepResult] = {}
         for step in steps:
             parents = [done[name] for name in step.after if name in done]
             beneath = [name for p in parents for name in p.rests_on or [p.name] * p.false]
             done[step.name] = replace(step, rests_on=tuple(dict.fromkeys(beneath)))
-        return cls(title, path, done, method, preface)
+        return replace(self, steps=done)
 
     @property
     def ok(self) -> bool:

@@ -174,6 +174,26 @@ def show(
         )
 
 
+@app.command()
+def report(
+    files: Files = None,
+    output: Annotated[
+        str, Option("--output", "-o", help="The HTML file to write.")
+    ] = "report.html",
+    seed: Seed = 0,
+    trials: Trials = 60,
+    jobs: Jobs = 1,
+) -> None:
+    """Write one self-contained HTML page on every method, or on your derivations."""
+    with plain_errors():
+        from ..report import write_report
+
+        with progress_bar("Building the report") as progress:
+            results = write_report(output, files or (), seed, trials, jobs, progress)
+        terminal.show(f"Wrote {output}." + ("" if all(results) else " Some steps fail."))
+    raise typer.Exit(_exit_code(results))
+
+
 def _exit_code(results: list[Any]) -> int:
     if any(r.error or any(step.error for step in r.steps.values()) for r in results):
         return BAD_INPUT

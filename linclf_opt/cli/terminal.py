@@ -8,7 +8,7 @@ from typing import Any
 
 import typer
 
-from ..errors import InputError, NotVerifiedError
+from ..errors import InputError, MissingExtraError, NotVerifiedError
 from ..text import printable
 
 FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
@@ -33,7 +33,7 @@ def plain_errors() -> Iterator[None]:
         yield
     except BrokenPipeError:
         raise
-    except (InputError, NotVerifiedError, OSError) as error:
+    except (InputError, MissingExtraError, NotVerifiedError, OSError) as error:
         print(f"error: {printable(error)}", file=sys.stderr)
         raise typer.Exit(FAILED if isinstance(error, NotVerifiedError) else BAD_INPUT) from None
 

@@ -47,7 +47,7 @@ class Perceptron(Classifier):
             self.proof_ = task.proof
             if task.proof.multipliers and sample_weight is not None:  # number the caller's rows
                 shares = {int(rows[row]): s for row, s in task.proof.multipliers.items()}
-                positive = np.ravel(y) == task.classes[1]
+                positive = np.asarray(y).ravel() == task.classes[1]
                 self.proof_ = replace(
                     task.proof, X=np.asarray(X), positive=positive, multipliers=shares
                 )

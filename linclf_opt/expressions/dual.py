@@ -186,7 +186,7 @@ class Dualizer:
         """Solve a stationarity condition for a slope, or for the multiplier of a plain bound."""
         form = conditions[variable]
         slopes = [z for z, _ in reversed(self.L.conjugates)]
-        priced = sorted(reversed(self.priced), key=lambda entry: not _is_sign(entry[0]))
+        priced = sorted(self.priced, key=lambda entry: not _is_sign(entry[0]))
         bounds = [ys[0] for c, ys, _ in priced if _is_bound(c)]
         present = form.variables()
         for y in (*slopes, *bounds, *present[: len(present) == 1]):

@@ -145,6 +145,8 @@ class FisherTask(Labelled):
             return None
         span = span @ mix[:real].T / sizes[:real]
         W = span @ np.linalg.svd(scatter.between @ span, full_matrices=False)[2].T
+        tied = np.linalg.norm(scatter.within @ W, axis=0) <= PERFECT
+        W[:, tied] @= np.linalg.eigh(W[:, tied].T @ W[:, tied])[1]  # the widest gap comes first
         means = scatter.offsets @ W
         W = W * np.where(means[-1] >= means[0], 1, -1)
 

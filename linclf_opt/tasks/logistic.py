@@ -27,7 +27,7 @@ class LogisticTask(Labelled):
         inputs.require_small(size**2, "The Hessian", "Use fewer features or classes.")
         self.T = (self.codes == np.arange(K)[K == 2 :, None]).astype(float)  # one row a class
         self.mean = np.ones(len(self.X)) @ self.X / len(self.X)
-        if self.C == np.inf:
+        if np.inf == self.C:
             self._require_optimum()
 
     def _require_optimum(self) -> None:
@@ -55,13 +55,13 @@ class LogisticTask(Labelled):
     @cached_property
     def basis(self) -> Array:
         """A penalty on |w| survives only a shift."""
-        return super().basis if self.C == np.inf else np.eye(self.X.shape[1])
+        return super().basis if np.inf == self.C else np.eye(self.X.shape[1])
 
     @cached_property
     def Phi(self) -> Array:
         Phi = np.ones((len(self.X), self.X.shape[1] + 1))
         np.subtract(self.X, self.mean, out=Phi[:, 1:])
-        return np.c_[Phi[:, 0], Phi[:, 1:] @ self.basis] if self.C == np.inf else Phi
+        return np.c_[Phi[:, 0], Phi[:, 1:] @ self.basis] if np.inf == self.C else Phi
 
     def conditioned(self) -> dict[str, Any]:
         return self.given | {"X": self.Phi[:, 1:]}
@@ -110,7 +110,7 @@ class LogisticTask(Labelled):
         assert P is not None
         P = P.clip(0, 1)
         dual = entr(P).sum() + (entr(1 - P).sum() if len(P) == 1 else 0)
-        if self.C < np.inf:
+        if np.inf > self.C:
             dual = self.C * dual - np.sum((self.C * (self.T - P) @ self.Phi[:, 1:]) ** 2) / 2
         return Bounds(
             float(min(dual, value) - 1e-13 * value), float(max(dual, value) + 1e-13 * value)
@@ -121,7 +121,7 @@ class LogisticTask(Labelled):
         assert P is not None
         if len(W) == 1:
             values = {"w": W[0, 1:], "b": W[0, 0]} | (
-                {"alpha": self.C * abs(self.T - P)[0]} if self.C < np.inf else {}
+                {"alpha": self.C * abs(self.T - P)[0]} if np.inf > self.C else {}
             )
         else:
             values = {"W": W[:, 1:].T, "b": W[:, 0], "P": P.T}

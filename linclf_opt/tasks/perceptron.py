@@ -112,7 +112,10 @@ class PerceptronTask(SeparabilityTask):
         v, u = hinge.least_violation(Z, costs)
         xi = np.maximum(1 - Z @ v, 0)
         value = float(costs @ xi)
-        bounds = Bounds(_dual_value(Z, u, costs), value * (1 + 1e-12))
+        # Gordan's multipliers are an exact dual point, which settles hulls that barely touch.
+        exact = self._spread(self.decision[1]) / costs
+        lower = max(_dual_value(Z, u, costs), 1 / exact.max() if exact.any() else 0)
+        bounds = Bounds(min(float(lower), value), value * (1 + 1e-12))
         return Outcome(value, {"w": basis @ v, "xi": xi, "lambda": u}), bounds
 
 

@@ -1,0 +1,139 @@
+"""Axes, colours and the drawing that the figures share."""
+
+from collections.abc import Callable
+from typing import Any
+
+import matplotlib.pyplot as plt
+import numpy as np
+
+from .. import inputs
+from ..errors import InputError
+from ..inputs import Array
+
+# Okabe and Ito's palette. Classes also differ by marker, so colour is never the only cue.
+BLUE, ORANGE, GREEN, RED, PURPLE, SKY, GREY = (
+    "#0072B2",
+    "#E69F00",
+    "#009E73",
+    "#D55E00",
+    "#CC79A7",
+    "#56B4E9",
+    "#777777",
+)
+COLOURS = (BLUE, ORANGE, GREEN, PURPLE, SKY, RED, "#F0E442", "#000000")
+MARKERS = "os^DvP*X<>"
+
+
+def colour(k: int) -> str:
+    return COLOURS[k % len(COLOURS)]
+
+
+def literal(text: Any) -> str:
+    """Stop matplotlib from reading a label as mathematics, or hiding it for its underscore."""
+    text = str(text).replace("$", r"\$")
+    return " " + text if text.startswith("_") else text
+
+
+def panels(
+    ax: Any, columns: int = 1, rows: int = 1, size: tuple[float, float] = (4.2, 3.9)
+) -> list:
+    """The axes to draw on. One given axes is divided if the figure needs several."""
+    if ax is None:
+        figure = plt.figure(figsize=(size[0] * columns, size[1] * rows), layout="constrained")
+        axes = list(np.ravel(figure.subplots(rows, columns)))
+    elif np.size(ax) == rows * columns:
+        axes = list(np.ravel(ax))
+    elif np.size(ax) == 1 and (host := np.ravel(ax)[0]).get_subplotspec():
+        axes = list(np.ravel(host.get_subplotspec().subgridspec(rows, columns).subplots()))
+        host.set_axis_off()
+    else:
+        raise InputError(f"This figure has {rows * columns} panels. Pass that many axes, or one.")
+    for one in axes:
+        one.spines[["top", "right"]].set_visible(False)
+    return axes
+
+
+def legend(ax: Any, columns: int = 3, **options: Any) -> None:
+    """Below the axes, where it covers no data."""
+    below = ax.transAxes + plt.matplotlib.transforms.ScaledTranslation(
+        0, -0.45, ax.figure.dpi_scale_trans
+    )
+    ax.legend(
+        loc="upper center",
+        bbox_to_anchor=(0.5, 0),
+        bbox_transform=below,
+        ncols=columns,
+        frameon=False,
+        fontsize="small",
+        columnspacing=1,
+        **options,
+    )
+
+
+class Plane:
+    """Points in the plane. With more than two features, their first two principal components."""
+
+    def __init__(self, X: Any, y: Any = None) -> None:
+        self.names = (
+            [literal(name) for name in getattr(X, "columns", ("$x_1$", "$x_2$"))]
+            if hasattr(X, "columns")
+            else ["$x_1$", "$x_2$"]
+        )
+        self.X = inputs.matrix(X)
+        if self.X.shape[1] == 1:
+            raise InputError("This figure needs at least two features.")
+        if self.X.shape[1] > 2:
+            centred = self.X - self.X.mean(axis=0)
+            self.X = centred @ np.linalg.eigh(centred.T @ centred)[1][:, :-3:-1]
+            self.names = ["principal component 1", "principal component 2"]
+        if y is not None:
+            self.classes, self.codes = inputs.labels(y, len(self.X))
+
+    def frame(self, ax: Any, title: str = "", pad: float = 0.12) -> None:
+        low, high = self.X.min(axis=0), self.X.max(axis=0)
+        room = pad * np.where(high > low, high - low, 1)
+        (left, bottom), (right, top) = low - room, high + room
+        ax.set(xlim=(left, right), ylim=(bottom, top), xlabel=self.names[0], ylabel=self.names[1])
+        ax.set_title(title, fontsize="medium")
+
+    def scatter(self, ax: Any) -> None:
+        for k, name in enumerate(self.classes):
+            style = {"marker": MARKERS[k % len(MARKERS)], "edgecolors": "white", "linewidths": 0.4}
+            ax.scatter(
+                *self.X[self.codes == k].T, 24, colour(k), label=literal(name), zorder=3, **style
+            )
+
+
+def on_grid(
+    ax: Any, function: Callable[[Array], Array], steps: int = 250
+) -> tuple[Array, Array, Array]:
+    """A function of points over the visible area, as contour wants it."""
+    u, v = np.meshgrid(np.linspace(*ax.get_xlim(), steps), np.linspace(*ax.get_ylim(), steps))
+    values = function(np.column_stack([u.ravel(), v.ravel()]))
+    return u, v, np.reshape(values, (steps, steps, *np.shape(values)[1:]))
+
+
+def boundary(
+    ax: Any, score: Callable[[Array], Array], label: str = "", level: float = 0, **style: Any
+) -> None:
+    u, v, values = on_grid(ax, score)
+    color, dashes = style.get("color", "black"), style.get("linestyle", "-")
+    if values.min() < level < values.max():
+        ax.contour(u, v, values, [level], colors=[color], linestyles=[dashes], linewidths=1.6)
+    if label:
+        ax.plot([], [], color=color, linestyle=dashes, label=label)
+
+
+def regions(ax: Any, claims: Callable[[Array], Array]) -> bool:
+    """Tint where one class claims the points, and hatch the rest. True if there is any rest."""
+    u, v, claimed = on_grid(ax, claims, 400)
+    sure = claimed.sum(axis=2) == 1
+    for k in range(claimed.shape[2]):
+        ax.contourf(
+            u, v, 1.0 * (sure & claimed[:, :, k]), [0.5, 1.5], colors=[colour(k)], alpha=0.18
+        )
+    if not sure.all():
+        ax.contourf(u, v, 1.0 * ~sure, [0.5, 1.5], colors="none", hatches=["////"]).set_edgecolor(
+            GREY
+        )
+    return not sure.all()

@@ -1,0 +1,137 @@
+"""Figures of linear classifiers."""
+
+from typing import Any
+
+import numpy as np
+
+from .. import inputs
+from ..methods import bayesian, discriminants, fisher, generative, logistic
+from ..methods import least_squares as squares
+from ..solving.solve import solve
+from . import samples
+from .canvas import GREY, PURPLE, RED, Plane, boundary, colour, legend, literal, panels, regions
+
+
+def _winner(model: Any) -> Any:
+    return lambda X: model.predict(X)[:, None] == model.classes
+
+
+def decision_regions(
+    X: Any = None, y: Any = None, binary: Any = logistic.primal, ax: Any = None
+) -> Any:
+    """One against the rest, one against one, and one K-class discriminant, side by side."""
+    plane = Plane(*samples.three_classes() if X is None else (X, y))
+    X, y = plane.X, plane.codes
+    ways = {
+        "One versus the rest": discriminants.one_versus_rest(binary, X, y).claims,
+        "One versus one": discriminants.one_versus_one(binary, X, y).claims,
+        "One K-class discriminant": _winner(discriminants.k_class(X, y, logistic.primal)),
+    }
+    axes = panels(ax, 3, size=(3.6, 3.9))
+    for one, (title, claims) in zip(axes, ways.items(), strict=True):
+        plane.frame(one, title)
+        plane.scatter(one)
+        if regions(one, claims):
+            one.fill([], [], facecolor="none", edgecolor=GREY, hatch="////", label="ambiguous")
+        legend(one, 4, handletextpad=0.3)
+    return axes
+
+
+def least_squares(X: Any = None, y: Any = None, ax: Any = None) -> Any:
+    """Least squares beside logistic regression: far points pull it, and it masks a middle class."""
+    planes = (
+        [Plane(X, y)]
+        if X is not None
+        else [Plane(*samples.far_points()), Plane(*samples.three_in_a_row())]
+    )
+    axes = panels(ax, len(planes))
+    for one, plane in zip(axes, planes, strict=True):
+        fits = [
+            solve(f, X=plane.X, y=plane.codes).answer for f in (squares.primal, logistic.primal)
+        ]
+        wrong = [int(np.sum(fit.predict(plane.X) != plane.codes)) for fit in fits]
+        plane.frame(
+            one,
+            f"Least squares misclassifies {wrong[0]} of {len(plane.X)},\nlogistic regression {wrong[1]}",
+        )
+        plane.scatter(one)
+        regions(one, _winner(fits[0]))
+        if len(plane.classes) == 2:
+            boundary(one, fits[0].binary().scores, "least squares")
+            boundary(one, fits[1].scores, "logistic", linestyle="--")
+        legend(one, 4, handletextpad=0.3)
+    return axes if len(axes) > 1 else axes[0]
+
+
+def fisher_projection(X: Any = None, y: Any = None, ax: Any = None) -> Any:
+    """The data, and their histograms along the mean difference and along Fisher's direction."""
+    X, y = samples.slanted() if X is None else (X, y)
+    plane, X = Plane(X, y), inputs.matrix(X)
+    difference, roots = (
+        fisher.mean_difference(X, plane.codes),
+        fisher.criterion_roots(X, plane.codes),
+    )
+    best = solve(fisher.closed_form, X=X, y=plane.codes)["w"]
+    axes = panels(ax, 3, size=(3.6, 3.7))
+    plane.frame(axes[0], "The data")
+    plane.scatter(axes[0])
+    directions = (
+        ("mean difference", difference / np.linalg.norm(difference), "--"),
+        ("Fisher's direction", best, "-"),
+    )
+    for one, (name, w, dashes) in zip(axes[1:], directions, strict=True):
+        if X.shape[1] == 2:
+            axes[0].axline(
+                X.mean(axis=0),
+                X.mean(axis=0) + w * np.ptp(X),
+                color="black",
+                linestyle=dashes,
+                label=name,
+            )
+        projected = (X - X.mean(axis=0)) @ w
+        for k, label in enumerate(plane.classes):
+            bins = np.histogram_bin_edges(projected, 30)
+            one.hist(
+                projected[plane.codes == k], bins, color=colour(k), alpha=0.65, label=literal(label)
+            )
+        one.set(xlabel="projection", ylabel="points")
+        one.set_title(
+            f"Along {'the ' * (dashes == '--')}{name}\nJ = {fisher.ratio(*roots, w):.3g}",
+            fontsize="medium",
+        )
+        legend(one)
+    if X.shape[1] == 2 and 0.2 < np.ptp(X[:, 0]) / (np.ptp(X[:, 1]) or 1) < 5:
+        axes[0].set_aspect("equal")  # so that right angles look right
+    legend(axes[0], 2)
+    return axes
+
+
+def approaches(X: Any = None, y: Any = None, C: float = 1.0, ax: Any = None) -> Any:
+    """The boundaries of the generative, discriminative and Bayesian approaches to two classes."""
+    plane = Plane(*samples.far_points() if X is None else (X, y))
+    inputs.require_two_classes(plane.classes)
+    data, (ax,) = {"X": plane.X, "y": plane.codes}, panels(ax, size=(6, 4.8))
+    plane.frame(ax, "Three probabilistic approaches")
+    plane.scatter(ax)
+    boundary(
+        ax,
+        solve(generative.closed_form, **data).answer.binary().scores,
+        "Gaussian classes",
+        color=RED,
+        linestyle="--",
+    )
+    boundary(
+        ax, solve(logistic.primal, C=C, **data).answer.scores, "logistic, and the Bayesian mode"
+    )
+    posterior = solve(bayesian.mode, C=C, **data).answer
+    for level, label in ((0.1, "Bayesian p = 0.1 and 0.9"), (0.9, "")):
+        boundary(
+            ax,
+            lambda P: posterior.probabilities(P)[:, 1],
+            label,
+            level,
+            color=PURPLE,
+            linestyle=":",
+        )
+    legend(ax)
+    return ax

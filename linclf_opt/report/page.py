@@ -1,0 +1,72 @@
+"""Check, gather and write the report."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+import jinja2
+
+from ..checking.claim import TRIALS
+from ..checking.files import check
+from ..checking.results import Checked
+from ..errors import InputError
+from ..jobs import Progress
+from ..methods.catalogue import METHODS
+from .content import chapter
+from .mathml import mathml
+
+
+def write_report(
+    output: str | Path,
+    files: Sequence[str | Path] = (),
+    seed: int = 0,
+    trials: int = TRIALS,
+    n_jobs: int | None = None,
+    progress: Progress = lambda done, total: None,
+) -> list[Checked]:
+    """Report on these derivation files, or on every method. Returns their verdicts.
+
+    If a file cannot be used, or anything else goes wrong, an existing `output` is left whole.
+    """
+    output = Path(output)
+    if output.is_dir() or not output.parent.is_dir() or output.suffix == ".py":
+        raise InputError(
+            f"Cannot write the report to {output}. Name an HTML file in a folder that exists."
+        )
+    results = check(
+        *files,
+        seed=seed,
+        trials=trials,
+        n_jobs=n_jobs,
+        progress=lambda done, total: progress(60 * done // total, 100),
+    )
+    errors = [
+        error for r in results for error in (r.error, *(s.error for s in r.steps.values())) if error
+    ]
+    if errors:
+        raise InputError("\n".join(dict.fromkeys(errors)))
+    if not files:  # in the catalogue's order, after any derivation that precedes all methods
+        order = {method.name: position for position, method in enumerate(METHODS)}
+        results.sort(key=lambda checked: order.get(checked.method or "", -1))
+    chapters = []
+    for checked in results:
+        chapters.append(chapter(checked, with_method=not files))
+        progress(60 + 40 * len(chapters) // len(results), 100)
+
+    templates = jinja2.Environment(
+        loader=jinja2.PackageLoader(__package__, "."),
+        autoescape=True,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.filters["math"] = mathml
+    page = templates.get_template("report.html.jinja").render(
+        chapters=chapters, seed=seed, trials=trials, bundled=not files
+    )
+    draft = output.with_name(f".{output.name}.{os.getpid()}")
+    try:
+        draft.write_text(page, encoding="utf-8")
+        draft.replace(output)
+    finally:
+        draft.unlink(missing_ok=True)
+    return results

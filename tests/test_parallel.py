@@ -1,0 +1,50 @@
+import pytest
+from conftest import load
+from joblib import parallel_config
+from test_checking import CHAIN
+
+import linclf_opt as lo
+from linclf_opt.jobs import Interrupted
+
+
+def sweep(folder, **options):
+    checked = [c.to_dict() for c in lo.check(folder, "logistic", seed=4, trials=8, **options)]
+    rows = lo.compare([lo.svdd.primal, lo.svdd.dual], X=load("iris")[0], C=0.1, **options).rows
+    return checked, [(row.formulation, row.solver, row.verdict, f"{row.value:.9g}") for row in rows]
+
+
+@pytest.fixture
+def folder(tmp_path):
+    (tmp_path / "chain.py").write_text(CHAIN)
+    (tmp_path / "broken.py").write_text("1 / 0")
+    return tmp_path
+
+
+def test_processes_give_the_serial_results(folder):
+    serial = sweep(folder)
+    assert [c["ok"] for c in serial[0]] == [False, False, True]
+    assert sweep(folder, n_jobs=2) == serial
+
+
+@pytest.mark.parametrize("processes", [True, False], ids=["processes", "threads"])
+def test_a_dask_cluster_gives_the_serial_results(folder, processes):
+    from distributed import Client, LocalCluster
+
+    options = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 2}
+    serial = sweep(folder)
+    with (
+        LocalCluster(n_workers=1, processes=processes, protocol="tcp", **options) as cluster,
+        Client(cluster),
+        parallel_config(backend="dask"),
+    ):
+        assert sweep(folder, n_jobs=-1) == serial
+
+
+def test_ctrl_c_keeps_what_has_finished(folder, command):
+    path = folder / "chain.py"
+    path.write_text(CHAIN.replace("return lo.equal(X.sum() ** 4", "raise KeyboardInterrupt #"))
+    with pytest.raises(Interrupted) as stop:
+        lo.check(path)
+    assert list(stop.value.finished[0].steps) == ["sound", "slip"]
+    result = command("check", path)
+    assert result.exit_code == 130 and "Interrupted. 2 steps" in result.stdout

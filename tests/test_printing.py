@@ -1,0 +1,90 @@
+import shutil
+import subprocess
+from contextlib import suppress
+
+import cvxpy as cp
+import numpy as np
+import pytest
+import slips
+import textbook
+
+import linclf_opt as lo
+from linclf_opt.checking.files import bundled
+from linclf_opt.methods.catalogue import METHODS
+
+
+@pytest.mark.parametrize(
+    ("thing", "expected"),
+    [
+        (lo.svdd.primal, r"\|x_i - a\|^2 \le r + \xi_i \quad \forall i"),
+        (lo.svdd.primal, r"r + C \sum_i \xi_i"),
+        (lo.svdd.dual, r"\sum_i \alpha_i \|x_i\|^2 - \|X^\top \alpha\|^2"),
+        (lo.dualize(lo.svdd.primal), r"\sum_i \alpha_i \|x_i\|^2 - \|X^\top \alpha\|^2"),
+        (lo.least_squares.primal, r"\frac{1}{2} \|T - \tilde{X} W\|_F^2"),
+        (lo.dualize(slips.ridge), r"\frac{1}{4 C} \|X^\top z\|^2"),
+        (lo.dualize(slips.lasso), r"\|X^\top u\|_\infty \le C"),
+    ],
+)
+def test_it_reads_like_the_textbook(thing, expected):
+    assert expected in lo.latex(thing) and expected in thing._repr_latex_()
+
+
+def test_data_print_by_name_and_never_by_entry():
+    x, lam = cp.Variable(2, name="beta"), cp.Parameter(name="lam", nonneg=True, value=7.25)
+    A = cp.Constant(np.array([[1.25, 2], [3, 5]]), name="Q")
+    text = lo.latex(cp.norm(A @ x - np.array([7.5, 9])) + lam * cp.geo_mean(x))
+    assert text == r"\|Q \beta - b\|_2 + \lambda \operatorname{GeoMean}(\beta)"
+
+
+def test_a_number_from_the_sample_data_is_never_printed():
+    def shifted(X, y):
+        return cp.Problem(cp.Minimize(cp.sum_squares(cp.Variable(len(y), "u")) + y @ y / 2))
+
+    assert lo.as_text(shifted).endswith("‖u‖² + c")
+
+
+def test_show(command, tmp_path):
+    assert "‖xᵢ - a‖² ≤ r + ξᵢ" in command("show", "svdd.primal").stdout
+    assert "β = C - α" in command("show", "svdd.primal", "--steps").stdout
+    assert r"\alpha \le C" in command("show", "svdd.primal", "--dual", "--latex").stdout
+    (path := tmp_path / "mine.py").write_text("def broken(X):\n    return nope\n")
+    for name, message in (
+        (f"{path}:broken", "line 2"),
+        (f"{path}:f", "no 'f'"),
+        ("svdd.nope", "svdd.dual"),
+    ):
+        result = command("show", name)
+        assert result.exit_code == 2 and message in result.stderr
+
+
+def document():
+    hostile = cp.Variable(name=r"a_b \input{x} 100% & #1 $ ~^ 日本")
+    things = [f for method in METHODS for f in method.formulations]
+    things += [
+        problem for problem, _ in textbook.problems().values() if len(problem.constraints) < 9
+    ]
+    things.append(cp.Problem(cp.Minimize(hostile), [(hostile >= 1).set_label("50% {rule}")]))
+    displays = []
+    for thing in things:
+        displays.append(lo.latex(thing))
+        with suppress(lo.NotApplicableError):
+            displays += [lo.latex(lo.dualize(thing)), lo.dual_steps(thing).latex()]
+    displays += [
+        step.statement for path in bundled() for step in lo.load_derivation(path).steps.values()
+    ]
+    body = "\n".join(rf"\[{display}\]" for display in displays)
+    return (
+        rf"\documentclass{{article}}\usepackage{{amsmath}}\begin{{document}}{body}\end{{document}}"
+    )
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
+def test_everything_compiles_with_amsmath_alone(tmp_path):
+    (tmp_path / "all.tex").write_text(document(), encoding="utf-8")
+    run = subprocess.run(
+        ["pdflatex", "-halt-on-error", "all.tex"],
+        cwd=tmp_path,
+        capture_output=True,
+        stdin=subprocess.DEVNULL,
+    )
+    assert run.returncode == 0, run.stdout[-1500:].decode(errors="replace")

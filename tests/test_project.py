@@ -1,0 +1,89 @@
+import ast
+import re
+import runpy
+import shlex
+import subprocess
+import sys
+
+import pytest
+from conftest import ROOT
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+LAYERS = [
+    "errors",
+    "inputs",
+    "text",
+    "jobs",
+    "solution",
+    "algorithms",
+    "answers",
+    "expressions",
+    "certificates",
+    "tasks",
+    "formulations",
+    "printing",
+    "duality",
+    "solving",
+    "methods",
+    "checking",
+    "estimators",
+    "plots",
+    "report",
+    "cli",
+    "pytest_plugin",
+    "__main__",
+]
+
+
+def imports(path):
+    """The modules of the package that a file imports, as tuples of names."""
+    parts = path.relative_to(ROOT / "linclf_opt").parts
+    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+        if isinstance(node, ast.ImportFrom) and node.level:
+            home = (
+                *parts[: len(parts) - node.level],
+                *filter(None, (node.module or "").split(".")),
+            )
+            yield from ((*home, alias.name) for alias in node.names)
+
+
+def test_imports_run_one_way():
+    upwards = []
+    for path in (ROOT / "linclf_opt").rglob("*.py"):
+        layer = path.relative_to(ROOT / "linclf_opt").parts[0].removesuffix(".py")
+        for target in imports(path) if layer != "__init__" else ():
+            if target[0] not in LAYERS[: LAYERS.index(layer) + 1]:
+                upwards.append((layer, *target))
+            if layer == "certificates" and target[0] == "expressions":
+                assert target[1] == "tree", "a judge must not depend on the dualizer"
+    assert upwards == [("formulations", "latex")]  # Jupyter asks the object to print itself
+
+
+def test_help_loads_no_numerical_library():
+    code = "import sys, linclf_opt.cli; assert 'numpy' not in sys.modules"
+    subprocess.run([sys.executable, "-c", code], check=True)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_manuals_examples_run(page, tmp_path, monkeypatch, capsys, command):
+    text, names = page.read_text(encoding="utf-8"), {}
+    monkeypatch.chdir(tmp_path)
+    for block in re.findall(r"```python\n(.*?)```", text, re.S):
+        exec(block, names)
+    printed = capsys.readouterr().out
+    for block in re.findall(r"```text\n(.*?)```", text, re.S):
+        assert block in printed
+    for line in re.findall(r"^linclf-opt (.*)", text, re.M):
+        assert command(*shlex.split(line)).exit_code == 0, line
+    for target in re.findall(r"\]\(([\w./]+)", text):
+        assert (page.parent / target).exists(), target
+
+
+@pytest.mark.parametrize(
+    "path", sorted((ROOT / "examples").glob("*.py")), ids=lambda path: path.stem
+)
+def test_the_examples_run(path, capsys):
+    runpy.run_path(str(path))
+    printed = capsys.readouterr().out
+    assert re.search("consistent|agree|verified|checked: True", printed)
+    assert not re.search("inconclusive|Undecided|DISAGREE|NOT verified|FALSE", printed)
