@@ -106,19 +106,20 @@ def timed(*arguments):
     return check(*arguments), perf_counter() - start
 
 
+def print_times(runs):
+    times = [seconds for _, seconds in runs]
+    print(f"  seconds: median {np.median(times):.2f}, most {max(times):.2f}")
+
+
 if __name__ == "__main__":
     seeds = range(int(sys.argv[1]) if len(sys.argv) > 1 else 1)
     wrong = [timed(name, slip, seed) for name, slip in ALL for seed in seeds]
     sizes = [len(f.counterexample["X"]) for f, _ in wrong if f.verdict == "refuted"]
     print(f"slips refuted: {len(sizes)} of {len(wrong)}, with at most {max(sizes)} points")
-    print(
-        f"  seconds: median {np.median([t for _, t in wrong]):.2f}, most {max(t for _, t in wrong):.2f}"
-    )
+    print_times(wrong)
     right = [timed(name, None, seed) for name in PAIRS for seed in seeds]
     print(f"right duals consistent: {sum(bool(f) for f, _ in right)} of {len(right)}")
-    print(
-        f"  seconds: median {np.median([t for _, t in right]):.2f}, most {max(t for _, t in right):.2f}"
-    )
+    print_times(right)
     start = perf_counter()
     runs = [lo.check(seed=seed) for seed in seeds]
     failed = [

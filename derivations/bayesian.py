@@ -18,7 +18,8 @@ step = derivation.step
 
 
 @step(
-    r"-\log p(w \mid \text{data}) = \frac{\|w\|^2}{2C} + \sum_i \log\big(1 + e^{-t_i y(x_i)}\big) + \text{const}"
+    r"-\log p(w \mid \text{data}) = \frac{\|w\|^2}{2C} + \sum_i \log\big(1 "
+    r"+ e^{-t_i y(x_i)}\big) + \text{const}"
 )
 def the_mode():
     """This is the penalised log-loss divided by C, so the posterior mode is its optimum."""
@@ -31,7 +32,8 @@ def the_mode():
 
 
 @step(
-    r"\Sigma^{-1} = \sum_i p_i (1 - p_i)\, \phi_i \phi_i^\top + \operatorname{diag}(0, 1/C, \dots, 1/C)",
+    r"\Sigma^{-1} = \sum_i p_i (1 - p_i)\, \phi_i \phi_i^\top "
+    r"+ \operatorname{diag}(0, 1/C, \dots, 1/C)",
     after=the_mode,
 )
 def the_laplace_covariance(X, y, C):
@@ -43,7 +45,8 @@ def the_laplace_covariance(X, y, C):
 
 
 @step(
-    r"p(t = 1 \mid x) = \int \sigma(a)\ \mathcal{N}\big(a \mid y(x),\ \phi^\top \Sigma \phi\big)\, da",
+    r"p(t = 1 \mid x) = \int \sigma(a)\ \mathcal{N}\big(a \mid y(x),\ \phi^\top \Sigma "
+    r"\phi\big)\, da",
     after=the_laplace_covariance,
 )
 def the_predictive_probability(X, y, C, x):

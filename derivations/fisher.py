@@ -65,7 +65,8 @@ def a_ratio_of_quadratics(X, y, w):
 
 
 @step(
-    r"\nabla J = \frac{2\,\big((w^\top S_W w)\, S_B w - (w^\top S_B w)\, S_W w\big)}{(w^\top S_W w)^2}",
+    r"\nabla J = \frac{2\,\big((w^\top S_W w)\, S_B w "
+    r"- (w^\top S_B w)\, S_W w\big)}{(w^\top S_W w)^2}",
     after=a_ratio_of_quadratics,
     assume=regular,
 )
@@ -151,7 +152,8 @@ def as_an_sdp():
 
 
 @step(
-    r"t_i = \frac{n}{n_2}\ \text{or}\ {-\frac{n}{n_1}} \ \Rightarrow\ w_{\mathrm{LS}} \propto S_W^{-1} (m_2 - m_1)",
+    r"t_i = \frac{n}{n_2}\ \text{or}\ {-\frac{n}{n_1}} \ "
+    r"\Rightarrow\ w_{\mathrm{LS}} \propto S_W^{-1} (m_2 - m_1)",
     after=the_closed_form,
     assume=regular,
 )
@@ -201,7 +203,8 @@ def two_classes_again():
 
 
 @step(
-    r"\max_W\ 2 \langle M, W \rangle - \operatorname{tr}\big(W^\top (S_W + S_B) W\big) = \sum_k \frac{\lambda_k}{1 + \lambda_k}",
+    r"\max_W\ 2 \langle M, W \rangle - \operatorname{tr}\big(W^\top (S_W + S_B) W\big) "
+    r"= \sum_k \frac{\lambda_k}{1 + \lambda_k}",
     after=several_classes,
     assume=regular,
 )

@@ -30,7 +30,8 @@ def maximum_likelihood():
 
 
 @step(
-    r"p(k \mid x) = \operatorname{softmax}_k \big(\mu_k^\top \Sigma^{-1} x - \tfrac12 \mu_k^\top \Sigma^{-1} \mu_k + \log \pi_k\big)",
+    r"p(k \mid x) = \operatorname{softmax}_k \big(\mu_k^\top \Sigma^{-1} x "
+    r"- \tfrac12 \mu_k^\top \Sigma^{-1} \mu_k + \log \pi_k\big)",
     after=maximum_likelihood,
 )
 def the_posterior_is_a_softmax(X, y):

@@ -63,7 +63,8 @@ def the_inverse_exists(X):
 
 
 @step(
-    r"\tilde{X}^\dagger = (\tilde{X}^\top \tilde{X})^{-1} \tilde{X}^\top \quad \text{at full column rank}",
+    r"\tilde{X}^\dagger = (\tilde{X}^\top \tilde{X})^{-1} \tilde{X}^\top "
+    r"\quad \text{at full column rank}",
     after=pseudo_inverse,
     corrects=the_inverse_exists,
     assume=full_rank,
@@ -126,7 +127,8 @@ def a_middle_class_is_masked(X, x):
 
 
 @step(
-    r"\max_\Lambda\ \langle \Lambda, T \rangle - \tfrac12 \|\Lambda\|^2 \quad \text{s.t.}\ \tilde{X}^\top \Lambda = 0",
+    r"\max_\Lambda\ \langle \Lambda, T \rangle - \tfrac12 \|\Lambda\|^2 "
+    r"\quad \text{s.t.}\ \tilde{X}^\top \Lambda = 0",
     after=normal_equations,
 )
 def the_dual():

@@ -23,7 +23,8 @@ def loss(X, y, w, b):
 
 
 @step(
-    r"\nabla_w \sum_i \log\big(1 + e^{-t_i y(x_i)}\big) = -\sum_i \sigma\big({-t_i y(x_i)}\big)\, t_i x_i"
+    r"\nabla_w \sum_i \log\big(1 + e^{-t_i y(x_i)}\big) "
+    r"= -\sum_i \sigma\big({-t_i y(x_i)}\big)\, t_i x_i"
 )
 def the_gradient():
     """Each point pulls with the probability that the model gives to its wrong label."""
@@ -31,7 +32,8 @@ def the_gradient():
 
 
 @step(
-    r"\max_{t^\top \alpha = 0}\ C \sum_i H(\alpha_i / C) - \tfrac12 \Big\|\sum_i \alpha_i t_i x_i\Big\|^2",
+    r"\max_{t^\top \alpha = 0}\ C \sum_i H(\alpha_i / C) "
+    r"- \tfrac12 \Big\|\sum_i \alpha_i t_i x_i\Big\|^2",
     after=the_gradient,
 )
 def the_entropy_dual():

@@ -59,7 +59,8 @@ def margins_of_zero_will_do():
 
 
 @step(
-    r"t_i\, w^\top \phi_i > 0\ \text{is feasible} \iff t_i\, w^\top \phi_i \ge 1\ \text{is feasible}",
+    r"t_i\, w^\top \phi_i > 0\ \text{is feasible} "
+    r"\iff t_i\, w^\top \phi_i \ge 1\ \text{is feasible}",
     after=the_classifier,
     corrects=margins_of_zero_will_do,
 )
@@ -70,7 +71,8 @@ def a_linear_program(X, y):
 
 
 @step(
-    r"\exists\, w : Z w \ge 1 \quad \text{or else} \quad \exists\, \lambda \ge 0 : \sum_i \lambda_i = 1,\ Z^\top \lambda = 0",
+    r"\exists\, w : Z w \ge 1 \quad \text{or else} "
+    r"\quad \exists\, \lambda \ge 0 : \sum_i \lambda_i = 1,\ Z^\top \lambda = 0",
     after=a_linear_program,
 )
 def gordans_alternative():
@@ -79,7 +81,8 @@ def gordans_alternative():
 
 
 @step(
-    r"E_P(w) = -\sum_{i\ \text{wrong}} t_i\, w^\top \phi_i, \qquad w \leftarrow w + \eta\, t_i \phi_i",
+    r"E_P(w) = -\sum_{i\ \text{wrong}} t_i\, w^\top \phi_i, \qquad w \leftarrow w "
+    r"+ \eta\, t_i \phi_i",
     after=the_classifier,
 )
 def the_update_is_a_gradient_step():
@@ -128,7 +131,8 @@ def a_step_helps_overall(X, y, w):
 
 
 @step(
-    r"\min_{Z w \ge 1}\ \tfrac12 \|w\|^2 \ =\ \max_{\alpha \ge 0}\ \sum_i \alpha_i - \tfrac12 \|Z^\top \alpha\|^2",
+    r"\min_{Z w \ge 1}\ \tfrac12 \|w\|^2 \ =\ \max_{\alpha \ge 0}\ \sum_i \alpha_i "
+    r"- \tfrac12 \|Z^\top \alpha\|^2",
     after=a_linear_program,
 )
 def the_widest_margin():
@@ -199,7 +203,8 @@ def least_violation():
 
 
 @step(
-    r"y_k(x_i) \ge y_j(x_i) + 1 \quad \text{for the class}\ k\ \text{of}\ x_i\ \text{and every}\ j \ne k",
+    r"y_k(x_i) \ge y_j(x_i) + 1 "
+    r"\quad \text{for the class}\ k\ \text{of}\ x_i\ \text{and every}\ j \ne k",
     after=a_linear_program,
     y=lambda rng, n: np.arange(n) % rng.integers(2, 5),
 )

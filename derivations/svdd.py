@@ -58,11 +58,12 @@ def smallest_ball(X, a):
 
 
 @step(
-    r"\min_{a,\ r \ge 0,\ \xi \ge 0}\ r + C \sum_i \xi_i \quad \text{s.t.}\ \|x_i - a\|^2 \le r + \xi_i",
+    r"\min_{a,\ r \ge 0,\ \xi \ge 0}\ r + C \sum_i \xi_i \quad \text{s.t.}\ \|x_i - a\|^2 \le r "
+    r"+ \xi_i",
     after=smallest_ball,
 )
 def soft_ball():
-    """Slacks let points stick out at the price C. For C > 1 none does, and this is the hard ball."""
+    """Slacks let points stick out at the price C. For C > 1 none does: the ball is hard."""
     return lo.equivalent(svdd.primal, svdd.hard_primal, assume=lambda C: C > 1)
 
 
@@ -135,7 +136,8 @@ def one_equation_for_all_slacks(X, C, alpha):
 
 
 @step(
-    r"\frac{\partial L}{\partial \xi_i} = C - \alpha_i - \beta_i = 0 \ \Rightarrow\ 0 \le \alpha_i \le C",
+    r"\frac{\partial L}{\partial \xi_i} = C - \alpha_i - \beta_i = 0 \ "
+    r"\Rightarrow\ 0 \le \alpha_i \le C",
     after=the_lagrangian,
     corrects=one_equation_for_all_slacks,
 )
@@ -156,7 +158,8 @@ def dual_as_often_printed():
 
 
 @step(
-    r"\max_\alpha\ \sum_i \alpha_i\, x_i^\top x_i - \sum_{i,j} \alpha_i \alpha_j\, x_i^\top x_j \quad \text{s.t.}\ \sum_i \alpha_i = 1,\ 0 \le \alpha_i \le C",
+    r"\max_\alpha\ \sum_i \alpha_i\, x_i^\top x_i - \sum_{i,j} \alpha_i \alpha_j\, x_i^\top x_j "
+    r"\quad \text{s.t.}\ \sum_i \alpha_i = 1,\ 0 \le \alpha_i \le C",
     after=[stationarity, one_equation_a_slack],
     corrects=dual_as_often_printed,
 )
@@ -206,7 +209,8 @@ def every_point_supports(X, C):
 
 
 @step(
-    r"\alpha_i > 0 \Rightarrow \|x_i - a\|^2 \ge r, \qquad \alpha_i < C \Rightarrow \|x_i - a\|^2 \le r",
+    r"\alpha_i > 0 \Rightarrow \|x_i - a\|^2 \ge r, \qquad \alpha_i < C \Rightarrow \|x_i "
+    r"- a\|^2 \le r",
     after=the_dual,
     corrects=every_point_supports,
 )
@@ -218,7 +222,8 @@ def support_vectors(X, C):
 
 
 @mistake(
-    r"D^2(x) = x^\top x - 2 \sum_{i=1}^n \alpha_i\, x^\top x_i + \sum_{i=1}^n \sum_{j=1}^d \alpha_i \alpha_j\, x_i^\top x_j",
+    r"D^2(x) = x^\top x - 2 \sum_{i=1}^n \alpha_i\, x^\top x_i "
+    r"+ \sum_{i=1}^n \sum_{j=1}^d \alpha_i \alpha_j\, x_i^\top x_j",
     assume=lambda X: X.shape[1] <= len(X),
 )
 def summing_to_the_dimension(X, x, alpha):
@@ -229,7 +234,8 @@ def summing_to_the_dimension(X, x, alpha):
 
 
 @step(
-    r"D^2(x) = x^\top x - 2 \sum_{i=1}^n \alpha_i\, x^\top x_i + \sum_{i,j=1}^n \alpha_i \alpha_j\, x_i^\top x_j",
+    r"D^2(x) = x^\top x - 2 \sum_{i=1}^n \alpha_i\, x^\top x_i "
+    r"+ \sum_{i,j=1}^n \alpha_i \alpha_j\, x_i^\top x_j",
     after=stationarity,
     corrects=summing_to_the_dimension,
 )
@@ -303,7 +309,8 @@ def the_kernel_trick():
 
 
 @step(
-    r"C = \frac{1}{\nu n} \ \Rightarrow\ \#\,\text{outside} \le \nu n \le \#\,\text{support vectors}",
+    r"C = \frac{1}{\nu n} \ \Rightarrow\ \#\,\text{outside} \le \nu n \le \#\,\text{support "
+    r"vectors}",
     after=support_vectors,
     assume=room,
 )
@@ -315,7 +322,8 @@ def the_meaning_of_nu(X, C):
 
 
 @step(
-    r"k(x, x) = 1 \ \Rightarrow\ \max_\alpha\, (1 - \alpha^\top K \alpha) = 1 - 2 \min_\alpha \tfrac12 \alpha^\top K \alpha",
+    r"k(x, x) = 1 \ \Rightarrow\ \max_\alpha\, (1 - \alpha^\top K \alpha) = 1 "
+    r"- 2 \min_\alpha \tfrac12 \alpha^\top K \alpha",
     after=the_kernel_trick,
 )
 def the_one_class_svm():

@@ -35,7 +35,7 @@ class Dual(cp.Problem):
         return {name: build() for name, build in self._derived.primal.items()}
 
     def primal_values(self) -> dict[str, Array]:
-        """After a solve: those variables, and the ones that are multipliers of the dual's equalities."""
+        """After a solve: those variables, and the multipliers of the dual's equalities."""
         values = {
             name: sign * np.asarray(constraint.dual_value)
             for name, (constraint, sign) in self._derived.stationarity.items()

@@ -127,7 +127,7 @@ def _sample(formulation: Formulation, given: dict[str, Any]) -> dict[str, Any]:
 def _with_real_targets(
     formulation: Formulation, data: dict, problem: cp.Problem
 ) -> tuple[dict, cp.Problem]:
-    """With labels of +1 and -1, y'y would print as n. So use other numbers if they change nothing else."""
+    """With labels of +1 and -1, y'y would print as n. So scale them, if that is harmless."""
     other = data | {"y": data["y"] * np.sqrt(1.7)}
     try:
         with np.errstate(all="raise"):

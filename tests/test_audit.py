@@ -36,11 +36,20 @@ PROBLEMS = {
     "soc": (vector, lambda x: minimise(c @ x, cp.SOC(5 + x[0], A @ x - b))),
     "entropy": (vector, lambda x: minimise(c @ x - cp.sum(cp.entr(x)), cp.sum(x) == 1)),
     "logistic": (vector, lambda x: minimise(cp.sum(cp.logistic(A @ x)) + cp.sum_squares(x))),
-    "exp cone": (vector, lambda x: minimise(x[1] - 2 * x[0], cp.ExpCone(x[0], x[2], x[1]), x[2] == 1)),
-    "power cone": (vector, lambda x: minimise(-x[2], cp.PowCone3D(x[0], x[1], x[2], 0.3), x[0] + x[1] <= 1)),
+    "exp cone": (
+        vector,
+        lambda x: minimise(x[1] - 2 * x[0], cp.ExpCone(x[0], x[2], x[1]), x[2] == 1),
+    ),
+    "power cone": (
+        vector,
+        lambda x: minimise(-x[2], cp.PowCone3D(x[0], x[1], x[2], 0.3), x[0] + x[1] <= 1),
+    ),
     "geo_mean": (vector, lambda x: minimise(-cp.geo_mean(x), abs(c) @ x <= 1)),
     "3-norm": (vector, lambda x: minimise(cp.pnorm(A @ x - b, 3))),
-    "sdp": (lambda: square(symmetric=True), lambda x: minimise(cp.trace(S @ x), x >> 0, cp.trace(x) == 1)),
+    "sdp": (
+        lambda: square(symmetric=True),
+        lambda x: minimise(cp.trace(S @ x), x >> 0, cp.trace(x) == 1),
+    ),
     "log_det": (lambda: square(PSD=True), lambda x: minimise(cp.trace(S @ x) - cp.log_det(x))),
     "nuclear": (square, lambda x: minimise(cp.normNuc(x) + cp.sum_squares(x - S / 9))),
     "exact fit": (vector, lambda x: minimise(cp.sum_squares(A @ x - FITS))),
@@ -48,7 +57,7 @@ PROBLEMS = {
     "exact fit, 1-norm": (vector, lambda x: minimise(cp.norm1(A @ x - FITS))),
     "zero at a bound": (vector, lambda x: minimise(cp.sum(x), x >= 0)),
     "feasibility": (vector, lambda x: minimise(0, A @ x <= FITS + 1, cp.sum(x) == c.sum())),
-}  # fmt: skip
+}
 
 
 def build(name):

@@ -192,7 +192,7 @@ def test_the_update_rule_never_stops_silently():
 
 
 def test_a_small_fit_loads_neither_cvxpy_nor_numba():
-    code = "import sys, numpy, linclf_opt as lo; lo.SVDD().fit(numpy.random.default_rng(0).random((150, 4)))"
+    code = "import sys, numpy, linclf_opt as lo; lo.SVDD().fit(numpy.sin(numpy.c_[:150]))"
     subprocess.run(
         [sys.executable, "-c", f"{code}; assert not {{'cvxpy', 'numba'}} & set(sys.modules)"],
         check=True,

@@ -32,7 +32,14 @@ def problems():
     return {
         "standard LP": (least(c @ p, A @ p == b, cp.sum(p) == 1), 3),
         "inequality LP": (most(c @ w, X @ w <= 1), n),
-        "transport": (least(cp.sum(cp.multiply(X[:3].T ** 2, plan)), plan.sum(axis=0) == 4, plan.sum(axis=1) == 3), 7),
+        "transport": (
+            least(
+                cp.sum(cp.multiply(X[:3].T ** 2, plan)),
+                plan.sum(axis=0) == 4,
+                plan.sum(axis=1) == 3,
+            ),
+            7,
+        ),
         "matrix game": (most(cp.min(X @ p), cp.sum(p) == 1), n + 1),
         "Chebyshev centre": (most(r, X @ w + r * np.linalg.norm(X, axis=1) <= 1), n),
         "least norm": (least(cp.sum_squares(w), A @ w == b), 2),
@@ -56,7 +63,12 @@ def problems():
         "squared hinge": (least(half + cp.sum_squares(cp.pos(1 - margin))), n),
         "SVR": (least(half + cp.sum(cp.pos(cp.abs(error + v) - 0.1))), 2 * n),
         "logistic": (least(half + 2 * cp.sum(cp.logistic(-margin))), n),
-        "softmax": (least(cp.sum_squares(W) + cp.sum(cp.log_sum_exp(X @ W, axis=1)) - cp.trace(T.T @ X @ W)), 3 * n),
+        "softmax": (
+            least(
+                cp.sum_squares(W) + cp.sum(cp.log_sum_exp(X @ W, axis=1)) - cp.trace(T.T @ X @ W)
+            ),
+            3 * n,
+        ),
         "Poisson": (least(cp.sum(cp.exp(X @ w)) - t**2 @ (X @ w)), n),
         "maximum entropy": (most(cp.sum(cp.entr(w)), A @ w == b, cp.sum(w) == 1), 3),
         "analytic centre": (most(cp.sum(cp.log(1 + t**2 - X @ w))), n),
@@ -73,4 +85,4 @@ def problems():
         "max cut": (most(cp.trace(F[0] @ S), cp.diag(S) == 1), d),
         "standard SDP": (least(cp.trace(P @ V), V >> 0, cp.trace(V) == 1), 1),
         "exponential cone": (least(r - 2 * v, cp.ExpCone(v, cp.Constant(1), r)), 3),
-    }  # fmt: skip
+    }

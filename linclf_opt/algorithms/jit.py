@@ -32,4 +32,4 @@ class Hot:
                 if self.elementwise
                 else numba.njit(self.function, cache=True, nogil=True, error_model="numpy")
             )
-        return self.compiled(*args, *args[: self.elementwise])  # an elementwise one runs in place
+        return self.compiled(*args)

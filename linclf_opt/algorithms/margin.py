@@ -61,7 +61,9 @@ def finish(
 
     def matrix(chosen: list[int]) -> fmpq_mat:
         for row in set(chosen).difference(lifted):
-            lifted[row] = [fmpq(z.numerator, z.denominator) for z in (*rows.exactly(row), 1)]
+            lifted[row] = [
+                fmpq(z.numerator, z.denominator) for z in [*rows.exactly(row), Fraction(1)]
+            ]
         return fmpq_mat([lifted[row] for row in chosen])
 
     def least_squares(chosen: list[int]) -> dict[int, fmpq]:

@@ -28,7 +28,7 @@ def log_loss(scores: Array, T: Array) -> tuple[float, Array]:
 def hessian(Phi: Array, P: Array, ridge: float) -> Array:
     """The Hessian in the weights, laid out class by class."""
     m, width = len(P), Phi.shape[1]
-    H = np.zeros((m, width, m, width))
+    H: Array = np.zeros((m, width, m, width))
     for j, k in combinations_with_replacement(range(m), 2):
         if j != k or m == 1:  # the diagonal blocks follow, since the probabilities sum to 1
             roots = np.sqrt(P[j] * (1 - P[j] if m == 1 else P[k]))

@@ -75,7 +75,7 @@ def _descend(
         violation = -rising.min() - falling.min()
         if violation <= tolerance:
             break
-        donors = min(size // 2, np.count_nonzero(alpha))
+        donors = min(size // 2, int(np.count_nonzero(alpha)))
         rising[np.argpartition(falling, donors)[:donors]] = -np.inf
         chosen = np.argpartition(rising, size)[:size]
         part, step = points[chosen], alpha[chosen]

@@ -25,7 +25,7 @@ def run(Z: Array, steps: Array, start: Array, max_epochs: int) -> Run:
     visits = updates = clean = 0
     while clean < len(Z) and visits < max_epochs * len(Z):
         # Short calls at first let `Hot` see the cost, and later keep Ctrl-C prompt.
-        stop = min(visits + 20_000 + min(visits, 2_000_000), max_epochs * len(Z))
+        stop = min(visits + 2_000 + min(visits, 2_000_000), max_epochs * len(Z))
         visits, updates, clean = _visit(Z, steps, w, trace, visits, stop, updates, clean)
     return Run(w, clean == len(Z), -(-visits // len(Z)), updates, trace[:updates].copy())
 
@@ -34,12 +34,19 @@ def run(Z: Array, steps: Array, start: Array, max_epochs: int) -> Run:
 def _visit(
     Z: Array, steps: Array, w: Array, trace: Array, visit: int, stop: int, updates: int, clean: int
 ) -> tuple[int, int, int]:
-    n, i = len(Z), visit % len(Z)
+    n, i, whole = len(Z), visit % len(Z), len(w) // 4 * 4
     while visit < stop and clean < n:
         clean += 1
-        if np.dot(Z[i], w) <= 0:  # a margin of exactly 0 is a mistake
+        a = b = c = e = 0.0  # four sums at once, which is quicker than BLAS on one short row
+        for j in range(0, whole, 4):
+            a, b = a + Z[i, j] * w[j], b + Z[i, j + 1] * w[j + 1]
+            c, e = c + Z[i, j + 2] * w[j + 2], e + Z[i, j + 3] * w[j + 3]
+        for j in range(whole, len(w)):
+            a += Z[i, j] * w[j]
+        if (a + b) + (c + e) <= 0:  # a margin of exactly 0 is a mistake
+            step = steps[i]
             for j in range(len(w)):
-                w[j] += steps[i] * Z[i, j]
+                w[j] += step * Z[i, j]
             if updates < len(trace):
                 trace[updates] = i
             updates, clean = updates + 1, 0

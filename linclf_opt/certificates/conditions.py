@@ -24,7 +24,7 @@ def feasibility(problem: cp.Problem) -> Check:
         violation = _violation(constraint)
         if not violation.any():
             continue
-        relative = np.max(violation / _scale(constraint, problem))
+        relative = float(np.max(violation / _scale(constraint, problem)))
         if kind(constraint) == "PSD":
             sizes = np.diagonal(dense(tree.magnitude(constraint.expr)), axis1=-2, axis2=-1)
             roots = cones.diagonal_roots(sizes)

@@ -110,8 +110,8 @@ class ConeProgram:
 
     def _bounds(self, x: Array, y: Array, sizes: list[float]) -> Bounds:
         lower, upper = -np.inf, np.inf
-        terms = abs(self.c) @ abs(x) + _form(abs(self.P), abs(x)) + abs(self.b) @ abs(y)
-        terms += abs(self.d)
+        terms: Any = abs(self.c) @ abs(x) + _form(abs(self.P), abs(x)) + abs(self.b) @ abs(y)
+        terms = float(terms + abs(self.d))
         # A tiny optimum is not zero if small or large data can account for it.
         zero = 1e-12 * max(terms, min([1.0, *sizes, *(1 / size for size in sizes)]) ** 2)
         unit = min(1.0, min(sizes, default=1.0) ** 2)
@@ -248,7 +248,7 @@ class Witness:
             return None
         result = chain.solver.invert(raw, inverse[-1])
         x = (result.primal_vars or {}).get(compiled.x.id)
-        parts = [(result.dual_vars or {}).get(c.id) for c in compiled.constraints]
+        parts: list[Any] = [(result.dual_vars or {}).get(c.id) for c in compiled.constraints]
         y = None
         if all(part is not None for part in parts):
             y = np.concatenate([np.zeros(0), *map(np.ravel, parts)])
@@ -265,7 +265,7 @@ class Witness:
 
 def _falls(slope: Array, ray: Array, start: Array) -> bool:
     """Whether the slope is negative along the ray. One that the repair shrank is only noise."""
-    return slope @ ray < min(slope @ start / 2, -1e-12 * (abs(slope) @ abs(start)))
+    return bool(slope @ ray < min(slope @ start / 2, -1e-12 * (abs(slope) @ abs(start))))
 
 
 def _form(P: sp.coo_array, x: Array) -> float:

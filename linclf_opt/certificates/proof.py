@@ -80,7 +80,7 @@ class Proof:
         """One class's total multiplier, followed by its weighted sum of points."""
         total = [Fraction(0)] * (self.X.shape[1] + 1)
         for row, share in self._shares(side).items():
-            point = (1, *map(exact, self.X[row]))
+            point = [Fraction(1), *map(exact, self.X[row])]
             total = [t + share * entry for t, entry in zip(total, point, strict=True)]
         return total
 

@@ -80,7 +80,8 @@ class Finding:
         if self.counterexample is None:
             return head
         evidence, test = escape("\n".join(self.evidence())), escape(self.as_test())
-        return f"{head}<pre>{evidence}</pre><details><summary>As a test</summary><pre>{test}</pre></details>"
+        details = f"<details><summary>As a test</summary><pre>{test}</pre></details>"
+        return f"{head}<pre>{evidence}</pre>{details}"
 
 
 def brief(value: Any, digits: int = 6) -> str:

@@ -81,7 +81,7 @@ def _from_table(
     source: str, table: Table, label: str | None, ignore: list[str], comma: bool
 ) -> Dataset:
     skipped, ignored = list(table.notes), [_position(table, name) for name in ignore]
-    columns = []
+    columns: list[int] = []
     for j, name in enumerate(table.names):
         unnamed = name == "" or name.startswith("Unnamed: ")
         counts = j == 0 and not table.has_header and len(table.lines) >= 10 and len(table.names) > 2

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import cvxpy as cp
@@ -107,8 +108,8 @@ class Dualizer:
             if form.terms:
                 left, right, flipped = form.sides()
                 constraints.append(cp.constraints.Equality(left, right))  # `==` may swap the sides
-                intact = variable is not None and not any(form is used for used in self.used)
-                if intact and constraints[-1].shape == variable.shape:
+                intact = not any(form is used for used in self.used)
+                if intact and variable is not None and constraints[-1].shape == variable.shape:
                     size = abs(form.terms[0][0]) if len(form.terms) == 1 else 1
                     stationarity[variable.name()] = constraints[-1], (1 if flipped else -1) / size
         constraints += self._cones()
@@ -134,7 +135,9 @@ class Dualizer:
         """Give the constraint a multiplier, with cvxpy's own signs."""
         cone, sort = kind(constraint) in CONES, kind(constraint)
         parts = constraint.args if cone else [constraint.expr]
-        usual = ("nu", "omega") if sort in EQUALITIES else ("lambda", "mu", "eta", "rho")
+        usual: tuple[str, ...] = (
+            ("nu", "omega") if sort in EQUALITIES else ("lambda", "mu", "eta", "rho")
+        )
         usual = ("Lambda", "Gamma", "Omega") if parts[0].ndim > 1 else usual
         variables, forms = [], []
         for part in parts:
@@ -158,9 +161,7 @@ class Dualizer:
         for z, atom in self.L.conjugates:
             if z.id not in self.L.fixed:
                 words = "Write {} as the envelope of its tangents, which have the slope {}"
-                self.lines.append(
-                    lambda z=z, atom=atom, words=words: (words, (atom, z), None, None)
-                )  # type: ignore[misc]
+                self.lines.append(partial(_remark, words, atom, z))
 
     def _stationarity(self, variable: cp.Variable) -> Form:
         slope = self.L.slopes.get(variable.id, Form())
@@ -272,6 +273,10 @@ class Dualizer:
             for _, variables, forms in self.priced
             for y, form in zip(variables, forms, strict=True)
         }
+
+
+def _remark(words: str, *things: Node) -> Line:
+    return words, things, None, None
 
 
 def _sign(constraint: Node) -> int:

@@ -115,7 +115,8 @@ class Printer:
                 cp.pnorm(args[1], 2, constraint.axis if args[1].ndim == 2 else None) <= args[0]
             )
         if name not in ("Inequality", "NonNeg", "NonPos", *EQUALITIES):
-            return rf"({', '.join(map(self, args))}) \in \mathcal{{K}}_{{{text(name.replace('Cone', '').lower())}}}"
+            cone = text(name.replace("Cone", "").lower())
+            return rf"({', '.join(map(self, args))}) \in \mathcal{{K}}_{{{cone}}}"
         left, right = args if len(args) == 2 else (args[0], cp.Constant(0))
         sign = "=" if name in EQUALITIES else r"\ge" if name == "NonNeg" else r"\le"
         # cvxpy stores a >= b as b <= a, so put the side that says more on the left.

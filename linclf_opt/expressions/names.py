@@ -169,7 +169,7 @@ class Names:
         return None
 
     def array(self, value: Any) -> tuple[float, Piece, str | None]:
-        """A factor, what it multiplies, and that thing's i-th entry or row if it has a good form."""
+        """A factor, what it multiplies, and its i-th entry or row if that has a good form."""
         if sp.issparse(value) and np.prod(value.shape) > 10**6:
             return 1.0, (self.fresh(id(value), "EFGH"), ATOM), None
         value = dense(value).astype(float)

@@ -5,8 +5,9 @@ import re
 from .names import GREEK
 
 WORDS = GREEK | {
-    "le": "≤", "ge": "≥", "succeq": "⪰", "in": "∈", "sum": "Σ", "top": "ᵀ", "circ": "∘", "cdot": "·",
-    "infty": "∞", "langle": "⟨", "rangle": "⟩", "forall": "for all ", "quad": "  ", "|": "‖", "\\": ";",
+    "le": "≤", "ge": "≥", "succeq": "⪰", "in": "∈", "sum": "Σ", "top": "ᵀ", "circ": "∘",
+    "cdot": "·", "\\": ";",
+    "infty": "∞", "langle": "⟨", "rangle": "⟩", "forall": "for all ", "quad": "  ", "|": "‖",
     "dagger": "†", "propto": "∝", "leftarrow": "←", "dots": "…", "cdots": "…", ",": "", " ": " ",
     "left": "", "right": "", "big": "", "textbackslash": "\\", "textless": "<", "textgreater": ">",
     "textbar": "|", "det": " det",

@@ -46,7 +46,9 @@ class Committee:
     def predict(self, X: Any) -> Array:
         """Each point's class, or None where it is ambiguous."""
         claims = self.claims(X)
-        return np.where(claims.sum(axis=1) == 1, self.classes[claims.argmax(axis=1)], None)
+        winners = self.classes[claims.argmax(axis=1)].astype(object)
+        winners[claims.sum(axis=1) != 1] = None
+        return winners
 
 
 def one_versus_rest(binary: Any, X: Any, y: Any, *, last: bool = True, **data: Any) -> Committee:

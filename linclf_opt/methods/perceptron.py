@@ -91,7 +91,8 @@ def multiclass(X: Array, y: Array) -> cp.Problem:
 @formulation(
     task=UpdateTask,
     quantity="separator_exists",
-    statement=r"w \leftarrow w + \eta\, t_i \phi_i \quad \text{while some } t_i w^\top \phi_i \le 0",
+    statement=r"w \leftarrow w + \eta\, t_i \phi_i "
+    r"\quad \text{while some } t_i w^\top \phi_i \le 0",
 )
 def update_rule(X: Array, y: Array, eta: float = 1.0, max_epochs: int = 1000) -> Outcome:
     """Add each misclassified point to w. The trace lists them, and the value counts mistakes."""

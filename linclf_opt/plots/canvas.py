@@ -108,7 +108,7 @@ def on_grid(
     ax: Any, function: Callable[[Array], Array], steps: int = 250
 ) -> tuple[Array, Array, Array]:
     """A function of points over the visible area, as contour wants it."""
-    u, v = np.meshgrid(np.linspace(*ax.get_xlim(), steps), np.linspace(*ax.get_ylim(), steps))
+    u, v = np.meshgrid(*(np.linspace(a, b, steps) for a, b in (ax.get_xlim(), ax.get_ylim())))
     values = function(np.column_stack([u.ravel(), v.ravel()]))
     return u, v, np.reshape(values, (steps, steps, *np.shape(values)[1:]))
 

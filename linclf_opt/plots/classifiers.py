@@ -16,16 +16,14 @@ def _winner(model: Any) -> Any:
     return lambda X: model.predict(X)[:, None] == model.classes
 
 
-def decision_regions(
-    X: Any = None, y: Any = None, binary: Any = logistic.primal, ax: Any = None
-) -> Any:
+def decision_regions(X: Any = None, y: Any = None, binary: Any = fisher.qp, ax: Any = None) -> Any:
     """One against the rest, one against one, and one K-class discriminant, side by side."""
     plane = Plane(*samples.three_classes() if X is None else (X, y))
     X, y = plane.X, plane.codes
     ways = {
         "One versus the rest": discriminants.one_versus_rest(binary, X, y).claims,
         "One versus one": discriminants.one_versus_one(binary, X, y).claims,
-        "One K-class discriminant": _winner(discriminants.k_class(X, y, logistic.primal)),
+        "One K-class discriminant": _winner(discriminants.k_class(X, y, fisher.multiclass)),
     }
     axes = panels(ax, 3, size=(3.6, 3.9))
     for one, (title, claims) in zip(axes, ways.items(), strict=True):
@@ -52,7 +50,8 @@ def least_squares(X: Any = None, y: Any = None, ax: Any = None) -> Any:
         wrong = [int(np.sum(fit.predict(plane.X) != plane.codes)) for fit in fits]
         plane.frame(
             one,
-            f"Least squares misclassifies {wrong[0]} of {len(plane.X)},\nlogistic regression {wrong[1]}",
+            f"Least squares misclassifies {wrong[0]} of {len(plane.X)},\n"
+            f"logistic regression {wrong[1]}",
         )
         plane.scatter(one)
         regions(one, _winner(fits[0]))
@@ -110,7 +109,8 @@ def approaches(X: Any = None, y: Any = None, C: float = 1.0, ax: Any = None) -> 
     """The boundaries of the generative, discriminative and Bayesian approaches to two classes."""
     plane = Plane(*samples.far_points() if X is None else (X, y))
     inputs.require_two_classes(plane.classes)
-    data, (ax,) = {"X": plane.X, "y": plane.codes}, panels(ax, size=(6, 4.8))
+    data: dict[str, Any] = {"X": plane.X, "y": plane.codes}
+    (ax,) = panels(ax, size=(6, 4.8))
     plane.frame(ax, "Three probabilistic approaches")
     plane.scatter(ax)
     boundary(

@@ -103,7 +103,8 @@ def equivalences(results: Sequence[Checked] | Checked, ax: Any = None) -> Any:
     graph = routes.equivalences(results)
     if not graph:
         raise InputError("No equivalence holds in these results, so there is nothing to draw.")
-    place, top = {}, 0.0
+    place: dict[str, tuple[int, float]] = {}
+    top = 0.0
     for group in nx.connected_components(graph):
         hub = max(sorted(group), key=graph.degree)
         layers = list(nx.bfs_layers(graph, hub))

@@ -9,16 +9,19 @@ def clouds(
     centres: list, sizes: list[int], spread: list | float = 0.6, seed: int = 1
 ) -> tuple[Array, Array]:
     rng, codes = np.random.default_rng(seed), np.repeat(np.arange(len(sizes)), sizes)
-    noise = rng.normal(size=(len(codes), 2)) @ (
-        spread * np.eye(2) if np.isscalar(spread) else np.array(spread)
-    )  # type: ignore[operator]
+    noise = rng.normal(size=(len(codes), 2)) @ np.dot(np.eye(2), spread)
     return np.array(centres)[codes] + noise, np.array(list("ABCD"))[codes]
 
 
 def three_classes() -> tuple[Array, Array]:
-    X, y = clouds([[0, 2.6], [-2.4, -1.2], [2.4, -1.2]], [25] * 3)
-    X[y == "A"] = (X[y == "A"] - [0, 2.6]) @ [[2.0, 0.6], [0, 0.5]] + [0, 2.6]
-    return X, y
+    """Each lies at its own angle, so that the three pairwise boundaries miss each other."""
+    parts = []
+    for seed, (centre, angle) in enumerate(
+        [([0, 2.6], 0.3), ([-2.4, -1.2], 0.7), ([2.4, -1.2], 2.5)]
+    ):
+        c, s = np.cos(angle), np.sin(angle)
+        parts.append(clouds([centre], [25], [[1.1 * c, 1.1 * s], [-0.35 * s, 0.35 * c]], seed)[0])
+    return np.vstack(parts), np.repeat(list("ABC"), 25)
 
 
 def far_points() -> tuple[Array, Array]:
@@ -35,7 +38,7 @@ def slanted() -> tuple[Array, Array]:
 
 
 def narrowly_separable() -> tuple[Array, Array]:
-    return clouds([[1, 2], [3.2, 2]], [15, 15], [[0.8, 0.9], [-0.2, 0.2]], seed=4)
+    return clouds([[1, 2], [3.2, 2]], [15, 15], [[0.8, 0.9], [-0.2, 0.2]], seed=2)
 
 
 def overlapping() -> tuple[Array, Array]:

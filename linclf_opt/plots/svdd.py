@@ -34,6 +34,8 @@ def svdd(
             for limits, middle in zip((one.set_xlim, one.set_ylim), ball.center, strict=True):
                 low, high = limits()
                 limits(min(low, middle - reach), max(high, middle + reach))
+        if 0.2 < np.ptp(plane.X[:, 0]) / (np.ptp(plane.X[:, 1]) or 1) < 5:
+            one.set_aspect("equal")  # so that a ball looks round
         scores = ball.scores(plane.X)
         on = abs(scores) <= 1e-6 * ball.radius_squared
         one.scatter(*plane.X[(scores > 0) & ~on].T, 12, BLUE, label="inside")

@@ -79,7 +79,9 @@ class FisherTask(Labelled):
         """
         scatter, T = self.scatter, self.scatter.whitening
         blur = 4 * EPS * np.linalg.norm(np.linalg.norm(scatter.total, axis=0)[:, None] * T)
-        between = la.svdvals(scatter.between @ T)[: len(self.classes) - 1] if T.size else [0]
+        between = (
+            la.svdvals(scatter.between @ T)[: len(self.classes) - 1] if T.size else np.zeros(1)
+        )
         if between[0] <= 10 * blur + np.linalg.norm(scatter.noise[:, None] * T) / 4:
             raise InputError(
                 "The class means are equal, so every direction has J = 0 and Fisher's "
@@ -136,7 +138,7 @@ class FisherTask(Labelled):
             span = named["V"] @ scatter.between.T
             span = span[:, [np.linalg.norm(scatter.total @ span, axis=0).argmax()]]
         elif "w" in named or "W" in named:
-            span = np.reshape(named.get("W", named.get("w")), (len(scatter.mean), -1))
+            span = np.reshape(named["W" if "W" in named else "w"], (len(scatter.mean), -1))
         else:
             return None
         _, sizes, mix = np.linalg.svd(scatter.total @ span, full_matrices=False)

@@ -42,8 +42,8 @@ class LogisticTask(Labelled):
                     else f"class {self.classes[self.codes[labels.argmax()]]} is"
                 )
                 raise NoOptimumError(
-                    f"No optimum exists: {which} separable, so without a penalty the loss falls for "
-                    "ever. This error's `proof` has the separator. Use a finite C.",
+                    f"No optimum exists: {which} separable, so without a penalty the loss falls "
+                    "for ever. This error's `proof` has the separator. Use a finite C.",
                     task.proof if len(task.classes) == 2 else task.decision[0],
                 )
         if self._fit[1] is None:

@@ -45,7 +45,7 @@ class SvddTask(Task):
         self.linear = isinstance(self.kernel, kernels.Linear)
         if np.ndim(C) == 1:
             inputs.positive(np.min(inputs.row_weights(C, n)), "Every C")  # type: ignore[arg-type]
-            self.C = np.asarray(C, dtype=float)
+            self.C: Any = np.asarray(C, dtype=float)
         else:
             self.C = inf if C is None else inputs.positive(C, "C", infinity=True)
         # No alpha exceeds 1, so a larger cap only harms the conditioning.
@@ -97,7 +97,9 @@ class SvddTask(Task):
 
     def restore(self, named: dict[str, Any]) -> dict[str, Any]:
         size = self._frame[1]
-        restored = {name: size * named[name] for name in ("r", "xi", "s") if name in named}
+        restored: dict[str, Any] = {
+            name: size * named[name] for name in ("r", "xi", "s") if name in named
+        }
         restored |= {name: named[name] for name in ("alpha", "mu") if name in named}
         if "beta" in named and np.max(self.C) <= 2:
             restored["beta"] = named["beta"]
@@ -137,8 +139,12 @@ class SvddTask(Task):
     def fit(self) -> Fit:
         if self.caps.sum() <= 1 + 1e-12:  # every point is outside, and the centre is the mean
             return self._fit_of(self.caps / self.caps.sum())
-        accuracy = 1e-12 if len(self.X) <= 1000 else 1e-7
-        return self._assess(*smo.enclose(self.kernel, self.points, self.caps, accuracy))
+        if len(self.X) > 1000:  # only the few points near the sphere add their error to the gap
+            accuracy = min(5e-4 * self.caps.mean(), 3e-6) if self.caps.mean() < 0.02 else 1e-7
+            fit = self._assess(*smo.enclose(self.kernel, self.points, self.caps, accuracy))
+            if fit.primal - fit.dual <= 3e-7 * fit.primal:
+                return fit
+        return self._assess(*smo.enclose(self.kernel, self.points, self.caps, 1e-12))
 
     @property
     def least_cost(self) -> Bounds:
