@@ -43,14 +43,14 @@ def ties_are_positive(w):
     return list(Discriminant(w, 0, SIGNS).predict([w, 0 * w, -w])) == [1, 1, -1]
 
 
-@mistake(r"K - 1\ \text{or}\ K\ \text{classifiers, each against the rest, decide every point}")
+@mistake(r"K - 1\ \text{or}\ K\ \text{classifiers against the rest}\ \text{decide every point}")
 def one_versus_rest_decides(X, W):
     """Several classes can claim a point. With K classifiers it can also be claimed by none."""
     claims = Committee(CLASSES, binaries(W[:, :2])).claims(X)
     return lo.equal(claims.sum(axis=1), 1, names=("classes that claim each point", "wanted"))
 
 
-@mistake(r"K (K - 1) / 2\ \text{classifiers and a majority vote decide every point}")
+@mistake(r"K (K - 1) / 2\ \text{classifiers and a majority vote}\ \text{decide every point}")
 def one_versus_one_decides(X, W):
     """The votes can tie."""
     claims = Committee(CLASSES, binaries(W), PAIRS).claims(X)

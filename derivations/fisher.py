@@ -1,6 +1,6 @@
 """Fisher's criterion, and five routes to the direction that maximises it.
 
-The classes have the means m_1 and m_2, and S_W is their summed scatter about those means.
+The classes have the means m₁ and m₂, and S_W is their summed scatter about those means.
 """
 
 import numpy as np
@@ -209,5 +209,5 @@ def two_classes_again():
     assume=regular,
 )
 def several_classes_as_a_qp():
-    """With S_B = M M', a QP finds the span of the eigenvectors. It is checked here for K = 2."""
+    """With S_B = M Mᵀ, a QP finds the span of the eigenvectors. It is checked here for K = 2."""
     return lo.equivalent(fisher.multiclass, fisher.multiclass_qp, transform=lambda r: r / (1 + r))

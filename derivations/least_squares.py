@@ -1,6 +1,6 @@
 """Least squares as a classifier: the normal equations, the dual, and why it misleads.
 
-X~ is X with a leading column of ones, and row i of T is 1 in the column of point i's class.
+X̃ is X with a leading column of ones, and row i of T is 1 in the column of point i's class.
 """
 
 import numpy as np

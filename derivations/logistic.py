@@ -1,6 +1,6 @@
 """Logistic regression: its gradient, its entropy dual, and when it has no optimum.
 
-The label t_i is +1 or -1, and sigma(a) = 1 / (1 + exp(-a)).
+The label tᵢ is +1 or -1, and σ(a) = 1 / (1 + exp(-a)).
 """
 
 import numpy as np
@@ -37,7 +37,7 @@ def the_gradient():
     after=the_gradient,
 )
 def the_entropy_dual():
-    """H is the entropy of a coin. At the optimum, alpha / C is that probability of error."""
+    """H is the entropy of a coin. At the optimum, α / C is that probability of error."""
 
     def errors(best, X, y, C):
         return C * expit(-y * (X @ best["w"] + best["b"]))

@@ -1,6 +1,6 @@
 """The perceptron: when a separator exists, and how the update rule finds one.
 
-The label t_i is +1 or -1, and phi_i is x_i with a leading 1. Z has the rows t_i phi_i.
+The label tᵢ is +1 or -1, and φᵢ is xᵢ with a leading 1. Z has the rows tᵢ φᵢ.
 """
 
 import cvxpy as cp
@@ -43,7 +43,7 @@ def one_epoch(X, y, w, eta):
 
 @step(r"y(x) = f\big(w^\top \phi(x)\big), \qquad f(a) = +1\ \text{if}\ a \ge 0,\ \text{else}\ {-1}")
 def the_classifier(X, y, w):
-    """A point with a positive margin t w'phi is classified correctly."""
+    """A point with a positive margin t wᵀφ is classified correctly."""
     predicted = np.where(with_ones(X) @ w >= 0, 1, -1)
     return (predicted == y)[rows(X, y) @ w > 0]
 
@@ -86,7 +86,7 @@ def gordans_alternative():
     after=the_classifier,
 )
 def the_update_is_a_gradient_step():
-    """Each mistake adds -t phi to the gradient. A margin of exactly 0 counts as a mistake."""
+    """Each mistake adds -t φ to the gradient. A margin of exactly 0 counts as a mistake."""
 
     def slope(X, y, w):
         return -rows(X, y)[rows(X, y) @ w <= 0].sum(axis=0)
@@ -136,7 +136,7 @@ def a_step_helps_overall(X, y, w):
     after=a_linear_program,
 )
 def the_widest_margin():
-    """The shortest separator has the margin gamma = 1/|w|. Its multipliers solve the dual."""
+    """The shortest separator has the margin γ = 1/|w|. Its multipliers solve the dual."""
     return lo.equivalent(
         perceptron.max_margin_primal, perceptron.max_margin_dual, map=lambda best: best["alpha"]
     )
@@ -161,7 +161,7 @@ def a_margin_needs_a_separator():
     assume=separable,
 )
 def the_convergence_bound(X, y):
-    """Each update gains gamma along the best direction, and adds at most R^2 to |w|^2."""
+    """Each update gains γ along the best direction, and adds at most R² to |w|²."""
     shortest = lo.optimum(perceptron.max_margin_primal, X=X, y=y)["w"]
     bound = np.sum(with_ones(X) ** 2, axis=1).max() * shortest @ shortest
     lo.assume(bound < 2000)

@@ -1,6 +1,6 @@
 """From the smallest enclosing ball to its dual, and from the dual back to the ball.
 
-There are n points x_i. The ball has the centre a and the squared radius r.
+There are n points xᵢ. The ball has the centre a and the squared radius r.
 """
 
 import cvxpy as cp
@@ -36,7 +36,7 @@ def lagrangian(X, C, a, r, xi, alpha, beta):
 
 
 def best_ball(X, C):
-    """The optimal alpha and squared radius, and each point's squared distance from the centre."""
+    """The optimal α and squared radius, and each point's squared distance from the centre."""
     best = lo.optimum(svdd.primal, X=X, C=C)
     lo.assume(best.value > 1e-6)
     return best["alpha"], best["r"], distances(X, best["a"])
@@ -129,7 +129,7 @@ def stationarity(X, C):
 
 @mistake(r"\sum_i (C - \alpha_i - \beta_i) = 0 \ \Rightarrow\ \alpha_i \le C", assume=room)
 def one_equation_for_all_slacks(X, C, alpha):
-    """The sum alone lets one beta make up for another point's alpha."""
+    """The sum alone lets one β make up for another point's α."""
     beta = np.full(len(X), C - 1 / len(X))
     lo.assume(np.isclose(np.sum(C - alpha - beta), 0))
     return lo.at_most(alpha, C, names=("alpha", "C"))
@@ -164,7 +164,7 @@ def dual_as_often_printed():
     corrects=dual_as_often_printed,
 )
 def the_dual():
-    """Substituting leaves only alpha. There is no gap, and the primal's multipliers solve it."""
+    """Substituting leaves only α. There is no gap, and the primal's multipliers solve it."""
     return lo.equivalent(
         svdd.primal,
         svdd.dual,
@@ -203,7 +203,7 @@ def when_points_are_too_cheap(X, C):
 
 @mistake(r"\alpha_i \ge 0 \ \Rightarrow\ \|x_i - a\|^2 \ge r", assume=room)
 def every_point_supports(X, C):
-    """Every alpha is at least 0, so this calls the points inside support vectors too."""
+    """Every α is at least 0, so this calls the points inside support vectors too."""
     _, r, D = best_ball(X, C)
     return lo.at_most(r, D, names=("r", "squared distances"))
 
@@ -215,7 +215,7 @@ def every_point_supports(X, C):
     corrects=every_point_supports,
 )
 def support_vectors(X, C):
-    """So points inside have alpha = 0, those outside have C, and the rest lie on the sphere."""
+    """So points inside have α = 0, those outside have C, and the rest lie on the sphere."""
     alpha, r, D = best_ball(X, C)
     yield lo.at_most(r, D[alpha > 0.01 * min(C, 1)], scale=D.max())
     yield lo.at_most(D[alpha < 0.99 * C], r, scale=D.max())
@@ -247,7 +247,7 @@ def distance_by_inner_products(X, x, alpha):
 
 @mistake(r"\alpha_i > 0 \ \Rightarrow\ r = D^2(x_i)", assume=lambda X, C: C * len(X) > 1.01)
 def any_support_vector_gives_the_radius(X, C):
-    """A support vector with alpha = C may lie outside, and all of them may have alpha = C."""
+    """A support vector with α = C may lie outside, and all of them may have α = C."""
     alpha, r, D = best_ball(X, C)
     farthest = D[alpha > 1e-3].max()
     costs = [radius + C * np.maximum(D - radius, 0).sum() for radius in (farthest, r)]
@@ -262,7 +262,7 @@ def any_support_vector_gives_the_radius(X, C):
 )
 def the_radius(X, C):
     """Rank the distances from the largest. Any r in this interval is optimal. A point with
-    0 < alpha < C closes the interval to its own distance."""
+    0 < α < C closes the interval to its own distance."""
     alpha, _, D = best_ball(X, C)
     ranked = np.append(np.sort(D)[::-1], 0)
     ends = ranked[[int(1 / C + 1e-9), int(np.ceil(1 / C - 1e-9)) - 1]]
@@ -284,7 +284,7 @@ def the_decision(X, x):
 
 @mistake(r"\alpha\ \text{from the linear dual}, \quad D^2\ \text{from the kernel}", assume=room)
 def kernel_only_in_the_distance(X, C):
-    """The old alpha gives a centre in feature space, but not the best one."""
+    """The old α gives a centre in feature space, but not the best one."""
     alpha, K = lo.optimum(svdd.dual, X=X, C=C)["alpha"], (X @ X.T) ** 2
     best = lo.optimum(svdd.dual, X=K, C=C, kernel="precomputed")
     return lo.equal(alpha @ np.diag(K) - alpha @ K @ alpha, best.value, ("old alpha", "optimum"))
@@ -297,7 +297,7 @@ def kernel_only_in_the_distance(X, C):
     assume=room,
 )
 def the_kernel_trick():
-    """The kernel replaces every inner product, in the dual too. Here k(x, z) = (x.z)^2."""
+    """The kernel replaces every inner product, in the dual too. Here k(x, z) = (xᵀz)²."""
 
     def ball_in_feature_space(X, C):
         return svdd.primal(np.array([np.outer(x, x).ravel() for x in X]), C)
@@ -327,7 +327,7 @@ def the_meaning_of_nu(X, C):
     after=the_kernel_trick,
 )
 def the_one_class_svm():
-    """With a constant k(x, x), SVDD and the one-class SVM have the same alpha."""
+    """With a constant k(x, x), SVDD and the one-class SVM have the same α."""
     return lo.equivalent(
         svdd.dual,
         svdd.one_class_svm,

@@ -33,7 +33,8 @@ def latex(thing: Any, /, **data: Any) -> str:
 
 
 def aligned(rows: list[tuple[str, str]]) -> str:
-    body = " \\\\\n".join(rf"& {left} && {right}" for left, right in rows)
+    # Without the braces, amsmath spaces a leading minus as a subtraction.
+    body = " \\\\\n".join(rf"& {left} && {right}" for left, right in rows).replace("&& -", "&& {-}")
     return f"\\begin{{aligned}}\n{body}\n\\end{{aligned}}"
 
 

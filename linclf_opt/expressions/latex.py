@@ -197,7 +197,11 @@ class Printer:
                 )
             return factor, self._entry(whole, node, index)
         if name == "AddExpression":
-            return 1.0, self.piece(node, index)
+            terms = [(sign, term) for sign, term in summands(node) if plain_number(term) != 0]
+            if len(terms) != 1:
+                return 1.0, self.piece(node, index)
+            factor, rest = self._scaled(terms[0][1], index)  # cvxpy stores x >= 0 as 0 - x <= 0
+            return terms[0][0] * factor, rest
         outer, self._pulled = self._pulled, 1.0
         rest = self._atom(node, index)
         factor, self._pulled = self._pulled, outer

@@ -88,7 +88,7 @@ def even_slope(L: Lagrangian, atom: Node, inner: Node) -> Form:
 
 
 def _plain_rule(L: Lagrangian, inner: Node, weight: Form) -> None:
-    z, weight = even_slope(L, cp.square(inner), inner), L.track(weight)
+    z, weight = even_slope(L, cp.sum_squares(inner), inner), L.track(weight)
     L.weights.append(weight)
     if isinstance(inner, cp.Variable):
         L.fixed[z.variables()[0].id] = inner, weight, z

@@ -49,7 +49,7 @@ ATTRIBUTES = [
     "movablelimits",
 ]
 # A long statement may wrap before these, so that it fits a phone.
-BREAKS = re.compile(r"\\[A-Za-z]+|\\.|[{}]")
+BREAKS = re.compile(r"\\[A-Za-z]+|\\.|[{}]| [-+=] ")
 BREAK_BEFORE = (r"\quad", r"\qquad", r"\Rightarrow", r"\iff")
 
 
@@ -57,7 +57,8 @@ def mathml(latex: str) -> Markup:
     """What cannot be converted is shown as the text that it is."""
     try:
         parts = [
-            _serialised(convert_to_element(rf"\displaystyle {part}")) for part in _pieces(latex)
+            _serialised(convert_to_element(rf"\displaystyle {{}} {part}"))
+            for part in _pieces(latex)
         ]
     except Exception:  # the converter raises a different class for each kind of bad input
         return Markup(f"<code>{escape(latex)}</code>")
@@ -68,7 +69,8 @@ def _pieces(latex: str) -> list[str]:
     depth, cuts = 0, [0]
     for token in BREAKS.finditer(latex):
         depth += (token[0] in ("{", r"\left", r"\begin")) - (token[0] in ("}", r"\right", r"\end"))
-        if depth == 0 and token[0] in BREAK_BEFORE:
+        overdue = token[0] in (" + ", " - ", " = ", r"\text") and token.start() - cuts[-1] > 35
+        if depth == 0 and (token[0] in BREAK_BEFORE or overdue):
             cuts.append(token.start())
     pieces = (latex[a:b] for a, b in zip(cuts, [*cuts[1:], None], strict=True))
     pieces = (

@@ -16,6 +16,21 @@ from .content import chapter
 from .mathml import mathml
 
 
+SPELLINGS = {
+    name.lower(): name
+    for name in ("LP", "QP", "SDP", "SVM", "RBF", "Lagrangian", "Laplace", "Gaussian")
+}
+SPELLINGS |= {"fishers": "Fisher's", "gordans": "Gordan's"}
+
+
+def _words(name: str) -> str:
+    return " ".join(SPELLINGS.get(word, word) for word in name.replace("_", " ").split())
+
+
+def _sentence(name: str) -> str:
+    return _words(name)[:1].upper() + _words(name)[1:]
+
+
 def write_report(
     output: str | Path,
     files: Sequence[str | Path] = (),
@@ -59,7 +74,7 @@ def write_report(
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.filters["math"] = mathml
+    templates.filters |= {"math": mathml, "words": _words, "sentence": _sentence}
     page = templates.get_template("report.html.jinja").render(
         chapters=chapters, seed=seed, trials=trials, bundled=not files
     )
