@@ -9,7 +9,7 @@ import numpy as np
 
 from .errors import NotApplicableError
 from .expressions.dual import Dualizer
-from .expressions.latex import problem_rows
+from .expressions.latex import Printer, problem_rows
 from .expressions.names import text
 from .expressions.plain import plain
 from .formulations import Formulation, as_formulation
@@ -102,7 +102,11 @@ class Steps:
 def dual_steps(thing: Any, /, **data: Any) -> Steps:
     """The Lagrangian, each stationarity condition, each substitution, and the dual."""
     is_dual = isinstance(thing, Dual) or getattr(thing, "dual_of", None)
-    dual, printer = built(thing if is_dual else dualize(thing), data)
+    return built(thing if is_dual else dualize(thing), data, _steps)
+
+
+def _steps(dual: Any, printer: Printer) -> Steps:
+    problem_rows(dual.primal, printer)  # names the data in the order in which the primal has them
     lines = []
     for line in dual._derived.lines:
         words, things, left, right = line()

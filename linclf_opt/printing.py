@@ -1,5 +1,8 @@
 """Problems and formulations as LaTeX, or as text."""
 
+import warnings
+from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import cvxpy as cp
@@ -12,7 +15,7 @@ from .expressions.names import Names
 from .expressions.plain import plain
 from .formulations import Formulation, as_formulation, call, parameters, required
 
-ROWS, COLUMNS = 23, 11  # primes that no coefficient equals by chance
+COUNTS = ("degree", "k", "m", "n", "d", "p")  # arguments that must stay whole numbers
 
 
 def latex(thing: Any, /, **data: Any) -> str:
@@ -29,7 +32,7 @@ def latex(thing: Any, /, **data: Any) -> str:
         return printer(thing) if isinstance(thing, cp.Expression) else printer.constraint(thing)
     if statement := getattr(thing, "statement", None):
         return statement
-    return aligned(problem_rows(*built(thing, data)))
+    return aligned(built(thing, data))
 
 
 def aligned(rows: list[tuple[str, str]]) -> str:
@@ -41,7 +44,7 @@ def aligned(rows: list[tuple[str, str]]) -> str:
 def as_text(thing: Any, /, **data: Any) -> str:
     if statement := getattr(thing, "statement", None):
         return plain(statement)
-    return text_rows(problem_rows(*built(thing, data)))
+    return text_rows(built(thing, data))
 
 
 def text_rows(rows: list[tuple[str, str]]) -> str:
@@ -61,16 +64,39 @@ def printer_for(problem: cp.Problem, data: dict[str, Any], scalars: dict | None 
     return Printer(Names(leaves, {n: v for n, v in numeric.items() if v.size > 1}, scalars))
 
 
-def built(thing: Any, given: dict[str, Any]) -> tuple[cp.Problem, Printer]:
-    """The problem to print, and a printer that knows its data by name."""
+def built(
+    thing: Any, given: dict[str, Any], show: Callable[[cp.Problem, Printer], Any] = problem_rows
+) -> Any:
+    """`show` of the problem to print, with a printer that knows its data by name.
+
+    A formulation is built on two samples. A number prints as a literal, or as a formula such as
+    C/n, only if it reads the same in both.
+    """
     if isinstance(thing, cp.Problem):
-        return thing, printer_for(thing, given)
+        return show(thing, printer_for(thing, given))
     formulation = as_formulation(thing)
-    data = _sample(formulation, given)
+    problem, printer = _on_sample(formulation, given, 23, 11)
+    if sum(1 for _ in tree.nodes(problem)) > 150:  # it loops over its points, so show only a few
+        with suppress(InputError):
+            problem, printer = _on_sample(formulation, given, 3, 2)
+        return show(problem, printer)
+    with suppress(InputError):
+        second = _on_sample(formulation, given, 37, 13, label=1.3)
+        first = _on_sample(formulation, given, 23, 11)
+        show(*second), show(*first)
+        if len(first[1].names.readings) == len(second[1].names.readings):
+            printer.names.second_opinion = second[1].names.readings
+    return show(problem, printer)
+
+
+def _on_sample(
+    formulation: Formulation, given: dict[str, Any], n: int, d: int, label: float = 1.0
+) -> tuple[cp.Problem, Printer]:
+    data = sample(formulation, given, n, d, label)
     try:
-        problem = formulation(**data)
-        if not isinstance(problem, cp.Problem):
-            raise InputError(f"{formulation.name} must return a cvxpy Problem.")
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            problem = formulation(**data)
     except NotApplicableError:
         raise
     except Exception as error:
@@ -78,62 +104,43 @@ def built(thing: Any, given: dict[str, Any]) -> tuple[cp.Problem, Printer]:
             f"{formulation.name} failed on sample data ({type(error).__name__}: {error}). Pass "
             "arguments of the right shape by name, or declare them with generators=."
         ) from error
-    if "y" in data and "y" not in given:
-        data, problem = _with_real_targets(formulation, data, problem)
-    scalars = {
-        name: value for name, value in data.items() if isinstance(value, float) and value > 0
-    }
-    sizes = {} if any(np.ndim(v) for v in given.values()) else {"n": ROWS, "d": COLUMNS}
-    return problem, printer_for(problem, data, scalars | sizes)
+    if not isinstance(problem, cp.Problem):
+        raise InputError(f"{formulation.name} must return a cvxpy Problem.")
+    scalars = {name: v for name, v in data.items() if isinstance(v, float) and v > 0}
+    generic = n > 9 and not any(np.ndim(value) for value in given.values())
+    return problem, printer_for(problem, data, scalars | ({"n": n, "d": d} if generic else {}))
 
 
-def _sample(formulation: Formulation, given: dict[str, Any]) -> dict[str, Any]:
-    rng = np.random.default_rng(7)
-    n, d = next((np.shape(v) for v in given.values() if np.ndim(v) == 2), (ROWS, COLUMNS))
-    root = rng.normal(size=(n, min(n, 50)))
-    guesses = {"y": lambda: np.where(np.arange(n) % 3, 1.0, -1.0), "K": lambda: root @ root.T}
-    guesses |= dict.fromkeys("bt", lambda: rng.normal(size=n)) | dict.fromkeys(
-        "cqwx", lambda: rng.normal(size=d)
+def sample(
+    formulation: Formulation, given: dict[str, Any], n: int, d: int, label: float
+) -> dict[str, Any]:
+    """Arguments of the usual shapes, with values that match nothing by chance."""
+    rng = np.random.default_rng(n)
+    n, d = next((np.shape(v) for v in given.values() if np.ndim(v) == 2), (n, d))
+    shapes = (
+        dict.fromkeys("bth", (n,)) | dict.fromkeys("cqwx", (d,)) | dict.fromkeys("XAGZ", (n, d))
     )
-    guesses |= dict.fromkeys("XAGZ", lambda: rng.normal(size=(n, d))) | {
-        "h": lambda: rng.normal(size=n)
-    }
-    guesses |= dict.fromkeys(("P", "Q", "S", "Sigma"), lambda: np.cov(rng.normal(size=(d, 3 * d))))
-    data = dict(given)
-    numbers = [
-        name
-        for name, p in parameters(formulation).items()
-        if isinstance(p.default, float) and p.default
-    ]
-    for name in [*required(formulation), *numbers]:
+    orders = {"K": n} | dict.fromkeys(("P", "Q", "S", "Sigma"), d)
+    defaults = {k: p.default for k, p in parameters(formulation).items()}
+    numbers = [name for name, value in defaults.items() if isinstance(value, float) and value]
+
+    def guess(name: str) -> Any:
         maker = formulation.generators.get(name)
-        if name in data:
-            continue
         if callable(maker):
-            data[name] = call(maker, data | {"rng": rng, "n": n, "d": d})
-        elif maker is not None:
-            data[name] = maker[-1] if isinstance(maker, list | tuple) else maker
-        else:
-            data[name] = guesses[name]() if name in guesses and name not in numbers else 0.6
-    # A generic value can be told from the constants in the formula. Counts must stay whole.
-    counts = ("degree", "k", "m", "n", "d", "p")
-    return {
-        name: float(value) * rng.uniform(1.01, 1.02)
-        if isinstance(value, float) or (type(value) is int and name not in counts and value)
-        else value
-        for name, value in data.items()
-    }
+            return call(maker, data | {"rng": rng, "n": n, "d": d})
+        if maker is not None:
+            return maker[-1] if isinstance(maker, list | tuple) else maker
+        if name == "y":
+            return np.where(np.arange(n) % 3, label, -label)
+        if name in orders and name not in numbers:
+            return np.cov(rng.normal(size=(orders[name], 2 * orders[name])))
+        return rng.normal(size=shapes[name]) if name in shapes and name not in numbers else 0.6
 
-
-def _with_real_targets(
-    formulation: Formulation, data: dict, problem: cp.Problem
-) -> tuple[dict, cp.Problem]:
-    """With labels of +1 and -1, y'y would print as n. So scale them, if that is harmless."""
-    other = data | {"y": data["y"] * np.sqrt(1.7)}
-    try:
-        with np.errstate(all="raise"):
-            second = formulation(**other)
-    except Exception:
-        return data, problem
-    shapes = [[getattr(node, "shape", None) for node in tree.nodes(p)] for p in (problem, second)]
-    return (other, second) if shapes[0] == shapes[1] else (data, problem)
+    data = dict(given)
+    for name in [*required(formulation), *numbers]:
+        if name not in data:
+            data[name] = guess(name)
+    for name, value in data.items():
+        if isinstance(value, float) or (type(value) is int and value and name not in COUNTS):
+            data[name] = float(value) * rng.uniform(1.01, 1.02)
+    return data

@@ -152,3 +152,42 @@ def test_what_cannot_be_judged_says_why():
     saddle = minimise(cp.quad_form(x, cp.psd_wrap(np.diag([1, -1e-3]))), cp.abs(x) <= 1)
     saddle.solve(solver="CLARABEL")
     assert "indefinite" in lo.audit(saddle).reason
+
+
+def test_a_far_optimum_is_not_mistaken_for_a_near_one_or_for_none():
+    x, X = cp.Variable(), cp.Variable((2, 2), PSD=True)
+    traps = [
+        (minimise(cp.inv_pos(x), x <= 1e9), 1e-9),
+        (minimise(cp.exp(x), x >= 45), np.exp(45)),
+        (minimise(cp.norm(cp.hstack([x, 1]) ** 2, 1), x >= 1e9), 1e18),
+        (minimise(X[0, 0] + 1, X[0, 0] == 0, X[0, 1] == 1e-4), np.inf),
+    ]
+    for problem, optimum in traps:
+        for solver in ("CLARABEL", "SCS"):
+            solution = lo.solve(problem, solver=solver, tol=1e-9, time_limit=0.5)
+            assert not solution.verified or solution.value == pytest.approx(
+                optimum, rel=1e-5, abs=0
+            )
+
+
+@pytest.mark.parametrize("atom", [cp.inv_pos, lambda x: cp.power(x, 3)])
+def test_a_point_outside_an_atoms_domain_is_infeasible(atom):
+    x = cp.Variable()
+    problem = minimise(0, atom(x) <= 2)
+    problem.solve()
+    x.value = -5
+    assert "domain" in lo.audit(problem).reason
+
+
+def test_unusual_but_right_answers_are_verified():
+    x, D = vector(2), cp.Variable((2, 2), diag=True)
+    for problem in (
+        minimise(cp.sum(x), x >= 1, x <= np.array([np.inf, 3])),
+        minimise(cp.trace(D), cp.diag(D) >= 1),
+        minimise(cp.sum(cp.huber(x - [1, 2]))),
+        minimise(cp.sum_squares(x), cp.norm(x) <= 1, x >= 5),
+        minimise(cp.sum(cp.exp(x)), cp.sum_squares(x) <= 1, x >= 5),
+    ):
+        problem.solve()
+        assert lo.audit(problem).verified, lo.audit(problem)
+        assert lo.solve(problem).value == pytest.approx(problem.value, abs=1e-6)

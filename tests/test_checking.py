@@ -163,3 +163,9 @@ def test_a_route_follows_checked_links():
     assert [step.name for step in steps] == ["as_a_qp", "as_an_sdp"]
     with pytest.raises(lo.InputError, match="No chain"):
         lo.route(lo.fisher.qp, lo.svdd.dual, results)
+
+
+def test_subsets_of_real_data_keep_both_classes():
+    X, y = (part[45:100] for part in load("iris"))
+    assert lo.check_claim(lambda X, y: len(set(y)) == 2, X=X, y=y)
+    assert set(lo.check_claim(lambda X, y: False, X=X, y=y).counterexample["y"]) == {0, 1}

@@ -29,6 +29,8 @@ SAVED = {
     "numbers as headings": FRAME.set_axis([2020, 2021, 2022, 2023, "kind"], axis=1).to_csv(
         index=False
     ),
+    "numbers as headings, in capitals": CLEAN.replace("a,b,c,d,kind", "400,410,420,430,Kind"),
+    "an unnamed feature": CLEAN.replace("a,b", ",b", 1),
     "trailing delimiter": CLEAN.replace("\n", ",\n"),
 }
 
@@ -51,6 +53,9 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(way, tmp_path):
         ('a,kind\n"1,234",x\n"5,678",y\n12,x\n', "thousands"),
         ("a;b;kind\n1,5;1.234;x\n2,5;7,1;y\n", "'1.234' in row 2"),
         ("a,kind\n", "no rows"),
+        (CLEAN.replace(",two", ',"two', 1), "Row 12 has an unpaired quotation mark"),
+        (CLEAN.replace("5.1,3.5,1.4,0.2", ",,,", 1), "row 2, column 1 ('a') is missing"),
+        (CLEAN.replace("5.1,3.5,1.4,0.2", "w,x,y,z", 1), "'w' in row 2"),
         ("", "no rows"),
         (CLEAN.replace("kind", "sort"), "no column 'kind'"),
     ],

@@ -88,3 +88,35 @@ def test_everything_compiles_with_amsmath_alone(tmp_path):
         stdin=subprocess.DEVNULL,
     )
     assert run.returncode == 0, run.stdout[-1500:].decode(errors="replace")
+
+
+@pytest.mark.parametrize(
+    ("factor", "printed"),
+    [
+        (lambda n: 1 / n, "1/n"),
+        (lambda n: 1 / (n - 1), "c"),
+        (lambda n: n + 1, "c"),
+        (lambda n: 11, "11"),
+    ],
+)
+def test_the_size_of_the_sample_does_not_leak(factor, printed):
+    def scaled(X):
+        return cp.Problem(
+            cp.Minimize(factor(len(X)) * cp.sum_squares(X @ cp.Variable(X.shape[1], "w")))
+        )
+
+    assert lo.as_text(scaled).endswith(f"  {printed} ‖X w‖²")
+
+
+def test_two_things_never_share_a_symbol():
+    def clash(lam):
+        return cp.Problem(cp.Minimize(lam * cp.square(cp.Variable(name="lambda"))))
+
+    assert lo.latex(clash).count(r"\lambda \hat{\lambda}^2") == 1
+
+
+def test_rows_and_columns_keep_their_shape():
+    u, v, W = cp.Variable(2, "u"), cp.Variable((3, 1), "v"), cp.Variable((3, 2), "W")
+    assert lo.latex(W + u[None] - v) == r"W + \mathbf{1} u^\top - v \mathbf{1}^\top"
+    assert lo.latex(cp.multiply(W, v)) == r"W \circ (v \mathbf{1}^\top)"
+    assert lo.latex(v.T @ W + u[None]) == r"v^\top W + u^\top"

@@ -43,7 +43,7 @@ def judge(
             if all(variable.value is not None for variable in problem.variables()):
                 return _judge_point(problem, witness, known or Bounds(), search)
             return _judge_claim(problem, witness, known or Bounds(), search)
-        except (cp.SolverError, np.linalg.LinAlgError) as error:
+        except (cp.SolverError, ValueError) as error:
             return Certificate(unchecked=f"unchecked: the check itself failed ({error})")
 
 
@@ -55,6 +55,8 @@ def _obstacle(problem: cp.Problem) -> str:
     if not problem.is_dcp():
         return "the problem is not convex by cvxpy's rules (DCP)"
     leaves = (*problem.variables(), *problem.parameters(), *problem.constants())
+    if any(parameter.value is None for parameter in problem.parameters()):
+        return "a parameter has no value"
     if any(leaf.is_complex() for leaf in leaves):
         return "complex numbers are not covered"
     for constraint in problem.constraints:
@@ -82,10 +84,13 @@ def _judge_point(
             witness.x,
             witness.program.with_bound_multipliers(witness.x, witness.y),
         )
-    if problem.objective.expr.is_constant() and not bounds.tight:
-        # Any feasible point is optimal, but only a repaired one shows that there is one.
-        bounds &= Bounds(unit=1.0)
     sizes = tree.constant_sizes(problem)
+    floor = min([1.0, *sizes, *(1 / size for size in sizes)]) ** 2
+    signed = problem.objective.expr if _sense(problem) > 0 else -problem.objective.expr
+    if problem.objective.expr.is_constant():
+        bounds &= Bounds(unit=1.0)  # any feasible point is optimal, once a repair shows one
+    elif not problem.constraints and signed.is_nonneg() and abs(value) <= 1e-20 * floor:
+        bounds &= Bounds(0.0, 0.0, floor)  # a loss that cannot be negative has vanished
     if own and not bounds.tight:
         bounds &= own[0].bounds(own[1], own[2], sizes).mapped(_sense(problem))
     if search and not bounds.tight and feasible.passed and not bounds.excludes(value):
@@ -128,6 +133,9 @@ def _judge_claim(
         complete = ray.y is not None and len(ray.y) == len(ray.program.b)
         return complete and ray.y is not None and ray.program.proves_infeasible(ray.y)
 
-    if (witness and proves(witness)) or (search and proves(Witness.find(problem))):
+    # The objective has no bearing on feasibility, and its cones would only blur the ray.
+    bare = cp.Problem(cp.Minimize(0), [*problem.constraints, *tree.atom_domains(problem.objective)])
+    others = [bare, problem] if claim == "infeasible" and bare.variables() else [problem]
+    if (witness and proves(witness)) or (search and any(map(proves, map(Witness.find, others)))):
         return Certificate((Check("gap", 0.0),), Bounds(value, value))
     return Certificate(bounds=known, unchecked=f"unchecked: no ray proves that it is {claim}")

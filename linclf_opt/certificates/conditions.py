@@ -19,6 +19,8 @@ def feasibility(problem: cp.Problem) -> Check:
     """The worst violation of a constraint or of a variable's attribute, relative to its terms."""
     named = [(c, i, "") for i, c in enumerate(problem.constraints)]
     named += [(c, 0, f"the domain of {v.name()}") for v in problem.variables() for c in v.domain]
+    roots = (problem.objective, *problem.constraints)
+    named += [(c, 0, "the domain of an atom") for root in roots for c in tree.atom_domains(root)]
     worst, where = 0.0, ""
     for constraint, position, name in named:
         violation = _violation(constraint)
@@ -45,7 +47,10 @@ def multiplier_checks(problem: cp.Problem, scale: float) -> list[Check]:
             continue
         if kind(constraint) in INEQUALITIES:
             multiplier = np.reshape(constraint.dual_value, constraint.shape)
-            wrong, product = np.maximum(-multiplier, 0), abs(multiplier * constraint.expr.value)
+            wrong, product = (
+                np.maximum(-multiplier, 0),
+                abs(multiplier * _finite(constraint.expr.value)),
+            )
         else:
             duals = [cp.Constant(dual) for _, dual in _pairs(constraint)]
             wrong = _violation(constraint._dual_cone(*duals))
@@ -86,6 +91,8 @@ def stationarity(problem: cp.Problem, scale: float) -> Check:
     before = step.objective.value
     try:
         step.solve(solver=cp.CLARABEL, accept_unknown=True)
+        if step.objective.value is None:
+            raise cp.SolverError("the Lagrangian could not be minimised")
         gain = before - step.objective.value
         moved = variables[int(np.argmax([s.value for s in steps]))].name()
     finally:
@@ -107,7 +114,25 @@ def _term(constraint: Node) -> Node:
     multiplier = np.reshape(constraint.dual_value, constraint.shape)
     if kind(constraint) in INEQUALITIES:
         multiplier = INEQUALITIES[kind(constraint)] * np.maximum(multiplier, 0)
+    limited = np.isfinite(dense(constraint.expr.value))
+    if not limited.all():
+        return (
+            multiplier[limited] @ _without_infinities(constraint.expr)[limited]
+            if limited.any()
+            else cp.Constant(0)
+        )
     return cp.sum(cp.multiply(multiplier, constraint.expr))
+
+
+def _finite(value: Array) -> Array:
+    """An infinite limit is no limit."""
+    return np.nan_to_num(dense(value), nan=np.nan, posinf=0, neginf=0)
+
+
+def _without_infinities(node: Node) -> Node:
+    if kind(node) == "Constant":
+        return cp.Constant(_finite(node.value))
+    return node.copy([_without_infinities(a) for a in node.args]) if node.args else node
 
 
 def _violation(constraint: Node) -> Array:
@@ -141,7 +166,7 @@ def _scale(constraint: Node, problem: cp.Problem) -> Array:
     if kind(constraint) in CONES:
         return np.array(max(floor, *(tree.magnitude(a).max() for a in constraint.args)))
     terms = [term for _, term in tree.summands(constraint.expr)]
-    sizes = [dense(tree.magnitude(term)) for term in terms]
+    sizes = [_finite(tree.magnitude(term)) for term in terms]
     total = sum(sizes)
     constant = sum(size for size, term in zip(sizes, terms, strict=True) if term.is_constant())
     # A bound such as xi >= 0 has no size of its own, so it borrows that of what xi is added to.

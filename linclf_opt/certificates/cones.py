@@ -19,13 +19,26 @@ class Cone:
     dual_deficit: Callable[[Array], Array]
     # From the sizes of a point's entries, divisors that even them out and keep the cone.
     balance: Callable[[Array], Array] = np.ones_like
+    exact_to_rounding: Callable[[Array], Array] | None = None
+
+    def holds_ray(self, rows: Array, dual: bool) -> bool:
+        """Whether the rows lie in the cone, with each entry judged by its own size."""
+        if self.exact_to_rounding:
+            return bool(self.exact_to_rounding(rows).all())
+        return not (self.dual_deficit if dual else self.deficit)(rows).any()
 
 
 def second_order(size: int) -> Cone:
     def deficit(rows: Array) -> Array:
         return np.maximum(np.linalg.norm(rows[:, 1:], axis=1) - rows[:, 0], 0)
 
-    return Cone(np.eye(1, size)[0], deficit, deficit)
+    def inside(rows: Array) -> Array:
+        # cvxpy states a square through the sum and the difference of the first two entries.
+        top, first, rest = rows[:, 0], abs(rows[:, 1]), np.sum(rows[:, 2:] ** 2, axis=1)
+        room = top - first + np.where(rest > 0, -1e-14, 1e-14) * top
+        return (room >= 0) & (room * (top + first) >= rest * (1 - 1e-13))
+
+    return Cone(np.eye(1, size)[0], deficit, deficit, exact_to_rounding=inside)
 
 
 def negative_part(matrices: Array) -> Array:
@@ -47,13 +60,20 @@ def semidefinite(order: int, by_columns: bool) -> Cone:
     def deficit(rows: Array) -> Array:
         matrices = np.zeros((len(rows), order, order))
         matrices[:, i, j] = rows * np.where(i == j, 1, np.sqrt(2))
-        return negative_part(matrices)
+        # Beside a zero on the diagonal, the eigenvalues show only the square of an error.
+        roots = np.sqrt(rows[:, i == j].clip(0))
+        beside = (abs(rows) - 2 * roots[:, i] * roots[:, j]).max(axis=1)
+        return np.maximum(negative_part(matrices), beside)
 
     def balance(sizes: Array) -> Array:
         roots = diagonal_roots(sizes[:, i == j])
         return roots[:, i] * roots[:, j]
 
-    return Cone((i == j).astype(float), deficit, deficit, balance)
+    def inside(rows: Array) -> Array:
+        roots = np.sqrt(abs(rows[:, i == j])) + 1e-150
+        return deficit(rows / roots[:, i] / roots[:, j]) <= 1e-14 * order
+
+    return Cone((i == j).astype(float), deficit, deficit, balance, inside)
 
 
 def exponential() -> Cone:

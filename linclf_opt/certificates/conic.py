@@ -24,6 +24,7 @@ from .repair import repair
 
 # An entry that should be zero comes back as noise, so also try with the small ones cleared.
 SNAPS = (0.0, 1e-7, 1e-4)
+CURVED = 1e-9  # how far outside a curved cone a repaired point may lie
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +50,8 @@ class ConeProgram:
             if bound is not None and (finite := np.isfinite(bound)).any():
                 A = sp.vstack([A, sign * sp.eye_array(n, format="csr")[finite]], format="coo")
                 b = np.r_[b, sign * bound[finite]]
+        if not (finite := b < np.inf).all():  # a row with an infinite limit says 0 <= 1
+            A.data, b = A.data * finite[A.row], np.where(finite, b, 1.0)
         return cls(sp.coo_array(P), c, float(d), A, b, compiled.cone_dims, solver == "SCS")
 
     @cached_property
@@ -181,7 +184,8 @@ class ConeProgram:
             return -np.inf
         w, y = point[:n], point[n:]
         price = self._price(y, self.b - self.A @ x, np.full(len(y), scale), dual=True)
-        return self.d - self.b @ y - _form(self.P, w) / 2 - price
+        bound = self.d - self.b @ y - _form(self.P, w) / 2
+        return bound - _if_negligible(price, bound)
 
     def _upper(self, x: Array, y: Array, snap: float) -> float:
         terms = self._terms(x)
@@ -191,7 +195,8 @@ class ConeProgram:
             return np.inf
         x, slack = point[: len(x)], point[len(x) :]
         price = self._price(slack, y, terms, dual=False)
-        return self.d + self.c @ x + _form(self.P, x) / 2 + price
+        bound = self.d + self.c @ x + _form(self.P, x) / 2
+        return bound + _if_negligible(price, bound)
 
     @cached_property
     def _primal_matrix(self) -> sp.coo_array:
@@ -219,14 +224,14 @@ class ConeProgram:
         price = 0.0
         for cone, rows in self.curved:
             deficit = (cone.dual_deficit if dual else cone.deficit)(v[rows])
-            if not np.all(deficit <= TOLERANCE * terms[rows].max(axis=1)):
+            if not np.all(deficit <= CURVED * terms[rows].max(axis=1)):
                 return np.inf
             price += deficit @ abs(partner[rows] @ cone.interior)
         return price
 
     def _inside(self, ray: Array, dual: bool) -> bool:
-        """A ray goes on for ever, so no deficit beyond rounding can be paid for."""
-        return np.isfinite(self._price(ray, ray, abs(ray) * 1e-14 / TOLERANCE, dual))
+        """A ray goes on for ever, so even the smallest entry's deficit cannot be paid for."""
+        return all(cone.holds_ray(ray[rows], dual) for cone, rows in self.curved)
 
 
 @dataclass(frozen=True, eq=False)
@@ -261,6 +266,11 @@ class Witness:
         data = copy.get_problem_data(cp.CLARABEL, solver_opts={})[0]
         program = ConeProgram.read(data[cp.settings.PARAM_PROB], cp.CLARABEL)
         return cls(program, *program.solve())
+
+
+def _if_negligible(price: float, bound: float) -> float:
+    """The price is only an estimate at this point, so it must not be what makes the bound."""
+    return price if price <= TOLERANCE * abs(bound) or price <= 1e-13 else np.inf
 
 
 def _falls(slope: Array, ray: Array, start: Array) -> bool:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import Any
@@ -75,6 +76,14 @@ class Claim:
                 continue
             except Unusable as error:
                 skipped[str(error)] += 1
+            except Exception as error:
+                with suppress(Exception):
+                    shown = (
+                        f"{n} of shape {np.shape(v)}" if np.ndim(v) else f"{n} = {v}"
+                        for n, v in source.arguments(instance).items()
+                    )
+                    error.add_note(f"The instance had {', '.join(shown)}.")
+                raise
             else:
                 if failure:
                     return self._refuted(source, instance, failure, usable + 1, cache)

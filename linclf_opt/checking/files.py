@@ -65,6 +65,7 @@ def run_file(path: Path, source: bytes) -> ModuleType:
 def explain(error: BaseException, path: Path) -> str:
     """The error, at the last line of the user's file that it passed through."""
     what = str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
+    what = " ".join([what, *getattr(error, "__notes__", ())])
     frames = [f for f in traceback.extract_tb(error.__traceback__) if f.filename == str(path)]
     if isinstance(error, SyntaxError) and not frames:
         line, text, what = error.lineno, (error.text or "").strip(), f"SyntaxError: {error.msg}"

@@ -114,11 +114,20 @@ class Source:
             n = self.real_rows
             taken = min(n, 500 if trial == 0 and not size else len(X) if size or trial % 2 else 40)
             rows = np.sort(rng.choice(n, taken, replace=False))
+            if len(self.classes_in(rows)) < min(2, len(self.classes_in(slice(None)))):
+                y = self.given["y"]
+                rows[-1] = rng.choice(np.flatnonzero(y != y[rows[0]]))
             table = self.given.get("X")
             X = table[rows] if isinstance(table, np.ndarray) else np.zeros((taken, X.shape[1]))
         y, C = _labels(rng, X, trial % 5), _price(rng, len(X), trial % 7)
         kernel = "linear" if size or "X" in self.needed else list(KERNELS)[trial % 4 % 3]
         return Instance(X, y, C, kernel, seed, 0 if size else None, rows)
+
+    def classes_in(self, rows: Any) -> set:
+        """The labels of these rows of the user's own data."""
+        y = self.given.get("y")
+        labelled = isinstance(y, np.ndarray) and y.shape == (self.real_rows,)
+        return set(self.given["y"][rows].tolist()) if labelled and rows is not None else set()
 
     def arguments(self, instance: Instance) -> dict[str, Any]:
         X = instance.X

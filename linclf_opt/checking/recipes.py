@@ -26,6 +26,9 @@ def _reference(thing: Any, imports: list[str]) -> str:
     if module.startswith("linclf_opt.methods."):
         return f"lo.{module.rpartition('.')[2]}.{name}"
     if name == "<lambda>":
+        used = {n: thing.__globals__[n] for n in thing.__code__.co_names if n in thing.__globals__}
+        for other in [*(n for n in used if n not in ("np", "lo")), *thing.__code__.co_freevars]:
+            imports.append(f"# Define or import {other} here.")
         return _lambda_source(thing)
     if module != "__main__" and getattr(thing, "__qualname__", "") == name:
         imports.append(f"from {module} import {name}")

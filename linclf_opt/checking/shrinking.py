@@ -20,6 +20,8 @@ def shrink(source: Source, instance: Instance, fails: Callable[[Instance], bool]
 
     def first(candidates: Iterator[Instance]) -> Instance | None:
         for candidate in candidates:
+            if len(source.classes_in(candidate.rows)) == 1 < len(source.classes_in(slice(None))):
+                continue
             # Points that coincide make a poor illustration, so they appear only if they must.
             if _repeats(candidate) > allowed_repeats:
                 continue

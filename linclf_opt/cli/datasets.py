@@ -1,5 +1,6 @@
 """Turn the command's DATA and its options into X and y, and say what was used."""
 
+import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -7,7 +8,7 @@ import numpy as np
 
 from ..errors import InputError
 from ..inputs import Array
-from .tables import MISSING, NUMBER, Table, is_counter, read_table
+from .tables import MISSING, Table, is_counter, read_table
 
 BUNDLED = ("iris", "wine", "breast_cancer", "digits")
 USUAL_LABELS = ("label", "class", "target", "species", "y")
@@ -90,7 +91,9 @@ def _from_table(
             skipped.append(name)
         elif not any(cells) and (unnamed or not table.has_header):
             skipped.append(f"column {j + 1} (empty)")
-        elif (unnamed and not columns and label != str(j + 1)) or (counts and is_counter(cells)):
+        elif (unnamed and not columns and _is_index(table, j) and label != str(j + 1)) or (
+            counts and is_counter(cells)
+        ):
             skipped.append(f"column {j + 1} (an index)")
         else:
             columns.append(j)
@@ -111,6 +114,10 @@ def _from_table(
     X = table.numbers(columns, "," if comma else None)
     label = None if chosen is None else table.names[chosen]
     return Dataset(source, X, y, [table.names[j] for j in columns], label, skipped, len(X))
+
+
+def _is_index(table: Table, j: int) -> bool:
+    return table.is_text(j) or all(re.fullmatch(r"[\d\-:/ T]+", cell) for cell in table.column(j))
 
 
 def _label_column(table: Table, columns: list[int], label: str | None) -> int | None:
@@ -142,6 +149,5 @@ def _position(table: Table, name: str) -> int:
 
 def _canonical(label: str) -> str:
     """1, +1, 1.0 and 1,0 are one label."""
-    if not NUMBER.fullmatch(label) or label.isdigit():
-        return label
-    return f"{float(label.replace(',', '.').replace('−', '-')):.15g}"
+    whole = re.fullmatch(r"\+?([-−]?\d+)([.,]0*(e\+00)?)?", label)
+    return whole[1].replace("−", "-") if whole else label

@@ -101,7 +101,13 @@ def read_table(path: Path, label: str | None) -> Table:
         delimiter = max(",;\t| ", key=lambda mark: _tidiness(_split(raw[:200], mark)))
         lines = _split(raw, delimiter)
     except csv.Error as error:
-        raise InputError(f"{path} is not a CSV file: {error}.") from None
+        raise InputError(f"{path} is not valid CSV ({error}).") from None
+    if (
+        text.count('"') % 2
+        and (odd := [i for i, line in enumerate(raw, 1) if line.count('"') % 2])
+        and odd[-1] > lines[0][0]
+    ):
+        raise InputError(f"Row {odd[-1]} has an unpaired quotation mark.")
     start = next((i for i, (_, cells) in enumerate(lines) if _is_data(cells)), None)
     if start is None:
         raise InputError(f"{path} has no rows of numbers.")
@@ -114,6 +120,8 @@ def read_table(path: Path, label: str | None) -> Table:
             break
     if start + 1 < len(lines) and _is_numeric_header(lines[start][1], lines[start + 1 :], label):
         start += 1
+    while start and _repeats_a_label(lines[start - 1][1], lines[start:]):
+        start -= 1  # a row of data with no number in it
     above, body = lines[:start], lines[start:]
     if not body:
         raise InputError(f"{path} has no rows of numbers.")
@@ -139,7 +147,8 @@ def is_counter(cells: list[str]) -> bool:
 
 
 def _split(raw: list[str], delimiter: str) -> list[Line]:
-    reader, lines = csv.reader(raw, delimiter=delimiter, skipinitialspace=True), []
+    lines = []
+    reader = csv.reader(raw, delimiter=delimiter, skipinitialspace=True)
     for row in reader:
         cells = [cell.strip() for cell in row]
         while cells and not cells[-1]:
@@ -177,13 +186,30 @@ def _is_row_names(cells: list[str]) -> bool:
     return len(set(cells)) == len(cells) and (_is_text(cells) or all(map(str.isdigit, cells)))
 
 
+def _repeats_a_label(cells: list[str], below: list[Line]) -> bool:
+    """Whether a cell of text occurs again in its column, as a heading would not."""
+    texts = [(j, c) for j, c in enumerate(cells) if c and not NUMBER_LIKE.fullmatch(c)]
+    return any(row[j : j + 1] == [c] and _is_data(row) for _, row in below[:1000] for j, c in texts)
+
+
 def _is_numeric_header(cells: list[str], below: list[Line], label: str | None) -> bool:
     """Headings can be numbers: years, wavelengths, or the 0, 1, 2 that pandas writes."""
-    values = {cell for _, row in below[:1000] for cell in row}
-    if label and label in cells and label not in values and not NUMBER.fullmatch(label):
-        return True
-    numbers = [cell for cell in cells if NUMBER.fullmatch(cell)]
-    if len(numbers) < 2 or numbers[0] != "0" or not is_counter(numbers):
+    if _repeats_a_label(cells, below):
         return False
-    fractional = any(NUMBER.fullmatch(value) and not value.isdigit() for value in values)
-    return not cells[0] or fractional or any(c not in values for c in cells if c not in numbers)
+    numbers = [cell for cell in cells if NUMBER.fullmatch(cell)]
+    words = [cell.lower() for cell in cells if cell and cell not in numbers]
+    if label and label.lower() in words:
+        return True
+    values = {cell for _, row in below[:1000] for cell in row}
+    fractional = any(NUMBER.fullmatch(v) and not v.lstrip("-").isdigit() for v in values)
+    if len(numbers) > 1 and numbers[0] == "0" and is_counter(numbers):
+        last = {row[-1] for _, row in below[:1000]}
+        return not cells[0] or fractional or (cells[-1] not in last and len(last) < len(below) / 2)
+    # Whole numbers above fractions, with a word that no other row has.
+    words = [word for word in words if word not in MISSING]
+    labelled = any(
+        _is_text([row[j] for _, row in below[:200] if j < len(row)])
+        for j, c in enumerate(cells)
+        if c.lower() in words
+    )
+    return labelled and fractional and all(map(str.isdigit, numbers))

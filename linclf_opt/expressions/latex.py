@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import cvxpy as cp
 from cvxpy.atoms.elementwise.elementwise import Elementwise
 
-from .forms import only_reshapes, plain_number
+from .forms import flattened, only_reshapes, plain_number
 from .names import ATOM, POWER, PRODUCT, SUM, Names, Piece, symbol, text
 from .tree import EQUALITIES, Node, given_name, kind, summands, unbroadcast, walk
 
@@ -78,6 +78,20 @@ def _bare(node: Node) -> Node:
         node = node.args[0]
 
 
+def _is_row(node: Node) -> bool:
+    return node.ndim == 2 and node.shape[0] == 1 < node.shape[1]
+
+
+def _repeated(piece: Piece, part: Node, whole: Node) -> Piece:
+    """A row or column that is broadcast to a matrix, as a product with ones."""
+    if whole.ndim != 2 or not 1 < part.size < whole.size:
+        return piece
+    ones = r"\mathbf{1}", ATOM
+    if part.shape[-1] == 1:
+        return _times(piece, _transpose(ones))
+    return _times(ones, piece if _is_row(part) else _transpose(piece))
+
+
 def _along_axis(node: Node) -> bool:
     return kind(node) in REDUCTIONS and node.axis is not None and node.args[0].ndim == 2
 
@@ -130,17 +144,11 @@ class Printer:
         ]
         if name == "Inequality" and weights[1] > weights[0]:
             left, right, sign = right, left, r"\ge"
-        index = (
-            Index("i", constraint.shape)
-            if sign != "="
-            and any(map(wants_index, args))
-            or any(_along_axis(_bare(a)) for a in args)
-            and constraint.ndim == 1
-            else None
-        )
-        return f"{self(left, index)} {sign} {self(right, index)}" + r" \quad \forall i" * bool(
-            index
-        )
+        by_rows = constraint.ndim == 1 and any(_along_axis(_bare(side)) for side in args)
+        if by_rows or (sign != "=" and any(map(wants_index, args))):
+            index = Index("i", constraint.shape)
+            return rf"{self(left, index)} {sign} {self(right, index)} \quad \forall i"
+        return f"{self(left)} {sign} {self(right)}"
 
     def piece(self, node: Node, index: Index | None = None) -> Piece:
         """The sum of the node's terms, with their signs and numbers in front."""
@@ -148,11 +156,7 @@ class Printer:
         for sign, term in summands(node):
             factor, rest = self._scaled(term, index)
             factor *= sign
-            if (
-                not index and node.ndim == 2 and 1 < term.size < node.size
-            ):  # a repeated row or column
-                ones, column = (r"\mathbf{1}", ATOM), term.shape[-1] == 1
-                rest = _times(rest, _transpose(ones)) if column else _times(ones, _transpose(rest))
+            rest = rest if index else _repeated(rest, term, node)
             if factor and rest[0] != "0":
                 parts.append((factor < 0, _times(self.names.number(abs(factor)), rest)))
         if len(parts) == 1 and not parts[0][0]:
@@ -170,7 +174,7 @@ class Printer:
         if (number := plain_number(node)) is not None:
             return number, ("1", ATOM)
         if index and not self._varies(node, index):
-            index = None
+            return self._scaled(flattened(node), None)  # the same row for every i, as a vector
         name = kind(node)
         if name == "NegExpression":
             factor, rest = self._scaled(node.args[0], index)
@@ -185,11 +189,17 @@ class Printer:
             sizes = [1 if index and _bare(x).ndim == 1 else _bare(x).size for x in node.args]
             if sizes[1] == 1 < sizes[0]:
                 left, right = right, left
+            if not index and min(sizes) > 1:
+                left, right = (
+                    _repeated(p, _bare(x), node)
+                    for p, x in zip((left, right), node.args, strict=True)
+                )
             if min(sizes) > 1 and "1" not in (left[0], right[0]):
                 return a * b, (rf"{wrapped(left, POWER)} \circ {wrapped(right, POWER)}", SUM)
             return a * b, _times(left, right)
         if name == "Constant" and not given_name(node) and not hasattr(node, "inverse_of"):
             factor, whole, entry = self.names.array(node.value)
+            whole = _transpose(whole) if _is_row(node) and not index else whole
             if index and entry and not index.across:
                 return factor, (
                     re.sub(r"(?<=[_{])i+\b", lambda m: index.letter * len(m[0]), entry),
@@ -251,6 +261,9 @@ class Printer:
                     ATOM,
                 )
             return self._entry(whole, node, index)
+        if only_reshapes(node) and not index:
+            turned = _is_row(node) != _is_row(args[0]) and node.ndim == 2
+            return _transpose(self._operand(args[0])) if turned else self._operand(args[0])
         if only_reshapes(node):
             return self.piece(
                 args[0],
@@ -291,11 +304,7 @@ class Printer:
             if node.ndim == 0:
                 return self._dot(*args)
             left, right = self._operand(args[0]), self._operand(args[1])
-            rows = [
-                _bare(a).ndim == 2 and a.shape[0] == 1 and only_reshapes(_bare(a)) for a in args
-            ]
-            left = _transpose(left) if rows[0] or args[0].ndim == 1 else left
-            return _times(left, _transpose(right) if rows[1] else right)
+            return _times(_transpose(left) if args[0].ndim == 1 else left, right)
         if name == "transpose":
             return _transpose(self._operand(args[0]))
         if name in ("QuadForm", "MatrixFrac"):
@@ -411,7 +420,10 @@ class Printer:
             self._pulled *= -1
             return rf"{wrapped(x, POWER)} \log {wrapped(x, ATOM)}", PRODUCT
         if name == "rel_entr":
-            return rf"{wrapped(x, PRODUCT)} \log \frac{{{x[0]}}}{{{pieces[1][0]}}}", PRODUCT
+            return (
+                rf"{wrapped(x, PRODUCT)} \log({wrapped(x, PRODUCT)} / {wrapped(pieces[1], POWER)})",
+                PRODUCT,
+            )
         operator = OPERATORS.get(name) or text(name).replace(r"\text{", r"\operatorname{", 1)
         operator += f"_{{{self(node.M)}}}" if name == "HuberAtom" else ""
         return operator + wrapped((", ".join(piece[0] for piece in pieces), SUM), ATOM), ATOM

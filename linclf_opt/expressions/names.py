@@ -108,6 +108,11 @@ class Names:
         self.arrays, self.scalars = arrays, scalars
         self.taken = {*arrays, *(scalars or ()), *filter(None, map(given_name, leaves))}
         self.unnamed: dict[Any, str] = {}
+        self.owners: dict[str, Any] = dict.fromkeys(
+            symbol(n) for n in [*arrays, *(scalars or ())] if n != "d"
+        )
+        self.readings: list[tuple[float, Piece | None]] = []  # of each number, in order
+        self.second_opinion: list[tuple[float, Piece | None]] = []  # the same, on other sample data
         self.seen: list[tuple[Array, str]] = []
 
     def fresh(self, owner: Any, letters: str) -> str:
@@ -126,13 +131,24 @@ class Names:
             return self.fresh(leaf.id, ("tsrq", "xwuvz", "XWUVZ")[min(leaf.ndim, 2)])
         printed = symbol(name)
         wordy = type(leaf).__name__ == "Multiplier" and printed.startswith(r"\text")
-        return rf"\lambda_{{{printed}}}" if wordy else printed
+        printed = rf"\lambda_{{{printed}}}" if wordy else printed
+        while self.owners.setdefault(printed, leaf.id) != leaf.id:  # never two things, one symbol
+            printed = rf"\hat{{{printed}}}"
+        return printed
 
     def number(self, value: float) -> Piece:
         """A number that is not negative."""
-        if piece := self._monomial(value):
+        piece, literal = self._monomial(value), float(f"{value:.7g}") == value
+        self.readings.append((value, piece))
+        if value != 1 and len(self.readings) <= len(self.second_opinion):
+            other_value, other_piece = self.second_opinion[len(self.readings) - 1]
+            piece, literal = (
+                piece if piece == other_piece else None,
+                literal and value == other_value,
+            )
+        if piece:
             return piece
-        if self.scalars is not None and float(f"{value:.7g}") != value:
+        if self.scalars is not None and not literal:
             return self.fresh(f"{value:.12g}", "ckhg"), ATOM  # it came from the sample data
         mantissa, _, exponent = f"{value:.6g}".partition("e")
         if exponent:
@@ -211,9 +227,15 @@ class Names:
         square = value.ndim == 2 and value.shape[0] == value.shape[1]
         if square:
             yield np.eye(len(value)), ("I", ATOM), None
+        if value.size <= 12:
+            yield from (
+                (e, (f"e_{{{i}}}", ATOM), None) for i, e in enumerate(np.eye(value.size), 1)
+            )
         yield from ((array, (name, ATOM), None) for array, name in self.seen)
         # What formulations commonly compute with numpy before cvxpy sees it.
         y = self.arrays.get("y")
+        if square and y is not None and y.shape == value.shape[:1]:
+            yield np.diag(y), (r"\operatorname{diag}(y)", ATOM), None
         for name, M in self.arrays.items():
             if M.ndim != 2:
                 continue
@@ -228,6 +250,8 @@ class Names:
                 rf"\|{row}_i\|^2",
             )
             grams = [(M @ M.T, rf"{A} {A}^\top")] if square and len(value) == len(M) else []
+            if len(M) <= 12:  # a formulation that loops over its points
+                yield from ((x, (f"{row}_{{{i}}}", ATOM), None) for i, x in enumerate(M, 1))
             if M.shape[0] == M.shape[1]:
                 yield np.diag(M), (rf"\operatorname{{diag}}({A})", ATOM), f"{A}_{{ii}}"
                 grams.append((M, A))

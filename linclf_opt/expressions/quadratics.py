@@ -140,12 +140,16 @@ def _matrix_rule(L: Lagrangian, inner: Node, parts: list[tuple[Form, Node]]) -> 
         (factor, slope), (size, P) = z.split(), total.split()
         P, slope = filled(P, (inner.size,) * 2), filled(slope, inner.shape)
         if P.is_constant():
-            inverse = np.linalg.inv(dense(P.value))
-            inverse = cp.Constant((inverse + inverse.T) / 2)
-            inverse.inverse_of = P  # for the printer
-            cost = cp.quad_form(slope, cp.psd_wrap(inverse))
+            if kind(slope) == "MulExpression" and _same_data(slope.args[0], P):  # as with a kernel
+                point = slope.args[1]
+                cost = cp.quad_form(point, cp.psd_wrap(P))
+            else:
+                inverse = np.linalg.inv(dense(P.value))
+                inverse = cp.Constant((inverse + inverse.T) / 2)
+                inverse.inverse_of = P  # for the printer
+                point, cost = inverse @ slope, cp.quad_form(slope, cp.psd_wrap(inverse))
             if isinstance(inner, cp.Variable):
-                L.fixed[inner.id] = inner, Form([(size, None)]), Form([(factor, inverse @ slope)])
+                L.fixed[inner.id] = inner, Form([(size, None)]), Form([(factor, point)])
         else:
             cost = cp.matrix_frac(slope, P)
         yield Form([(-(factor**2) / (4 * size), cost)])
@@ -163,6 +167,11 @@ def _singular_rule(L: Lagrangian, inner: Node, weight: Form, P: Node) -> None:
     sizes, directions = np.linalg.eigh(dense(P.value))
     kept = sizes >= 1e-14 * len(sizes) * sizes[-1]
     _plain_rule(L, (directions[:, kept] * np.sqrt(sizes[kept])).T @ inner, weight)
+
+
+def _same_data(A: Node, P: Node) -> bool:
+    plain = A.is_constant() and not A.parameters() and A.shape == P.shape
+    return plain and np.allclose(dense(A.value), dense(P.value), rtol=1e-14, atol=0)
 
 
 def _bare(P: Node) -> Node:

@@ -69,10 +69,16 @@ def summands(node: Node, sign: int = 1) -> list[tuple[int, Node]]:
     return [(sign, node)]
 
 
+def atom_domains(root: Node) -> list[Node]:
+    """The constraints that atoms such as inv_pos imply. cvxpy evaluates them outside these too."""
+    atoms = (node for argument in root.args for node in walk(argument) if node.args)
+    return [c for atom in atoms for c in atom._domain() if c.variables()]
+
+
 def magnitude(node: Node) -> Array:
     """The size of each entry if no terms cancelled: the yardstick for its errors."""
     if isinstance(node, cp.Variable):
-        return np.full(node.shape, abs(node.value).max() if node.ndim else abs(node.value))
+        return np.full(node.shape, abs(dense(node.value)).max())
     if isinstance(node, AffAtom):
         return abs(node.numeric([magnitude(argument) for argument in node.args]))
     return abs(node.value)

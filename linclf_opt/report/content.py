@@ -13,7 +13,6 @@ from sklearn.datasets import load_wine
 from .. import plots
 from ..checking.results import Checked
 from ..checking.routes import equivalences
-from ..expressions.latex import problem_rows
 from ..formulations import Formulation
 from ..methods.catalogue import METHODS, Method
 from ..printing import built
@@ -55,9 +54,7 @@ def chapter(checked: Checked, with_method: bool) -> Chapter:
 
 def _add_method(chapter: Chapter, method: Method) -> None:
     for f in method.formulations:
-        chapter.formulations.append(
-            (f, [("", f.statement)] if f.statement else problem_rows(*built(f, {})))
-        )
+        chapter.formulations.append((f, [("", f.statement)] if f.statement else built(f, {})))
     X, y = load_wine(return_X_y=True)
     data = {"X": X, "y": y == 0} if method.labelled else {"X": X[y == 0]}
     settings = method.settings(data["X"], {})

@@ -15,7 +15,6 @@ from ..methods.catalogue import METHODS
 from .content import chapter
 from .mathml import mathml
 
-
 SPELLINGS = {
     name.lower(): name
     for name in ("LP", "QP", "SDP", "SVM", "RBF", "Lagrangian", "Laplace", "Gaussian")
