@@ -19,7 +19,7 @@ def least_violation(Z: Array, costs: Array) -> tuple[Array, Array]:
     ridge, sizes = 1e-14 * np.eye(width), abs(Z).T @ costs
     for _ in range(150):
         imbalance, gap = u[0] @ Z, np.vdot(u, s)
-        if gap <= 1e-9 * u[0].sum() and np.all(abs(imbalance) <= 1e-13 * sizes):
+        if gap <= 1e-9 * u[0].sum() and np.all(abs(imbalance) <= 1e-15 * sizes):
             break
         ratio = s / u
         theta = 1 / (ratio[0] + ratio[1])

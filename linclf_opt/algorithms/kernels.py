@@ -17,7 +17,7 @@ from .jit import Hot
 from .threads import split
 
 NAMES = ("linear", "rbf", "poly", "sigmoid", "precomputed")
-TILE = 96, 384
+TILE = 256, 384
 
 
 class Kernel:

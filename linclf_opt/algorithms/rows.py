@@ -4,6 +4,7 @@ With two classes a row is t (1, x). With K it is (e_own - e_other) kron (1, x), 
 class: Kesler's construction, which makes every two-class method serve K classes.
 """
 
+from decimal import Decimal
 from fractions import Fraction
 from functools import cached_property
 from typing import Any
@@ -16,6 +17,8 @@ from ..solution import EPS
 
 def exact(value: Any) -> Fraction:
     """A float stands for its shortest decimal, as typed. Other numbers stand for themselves."""
+    if isinstance(value, float | np.floating):
+        return Fraction(Decimal(str(value)))  # three times as quick as parsing the text
     return Fraction(int(value) if isinstance(value, bool | np.bool_) else str(value))
 
 
@@ -54,7 +57,7 @@ class Rows:
 
     def exactly(self, row: int) -> list[Fraction]:
         phi = [Fraction(1), *map(exact, self.typed[self.point[row]])]
-        return [int(sign) * entry for sign in self.signs[row] for entry in phi]
+        return [z for s in self.signs[row] for z in (phi if s > 0 else [int(s) * e for e in phi])]
 
     @cached_property
     def _peaks(self) -> Array:

@@ -14,7 +14,7 @@ from .jit import Hot
 from .kernels import Kernel
 from .threads import own_threads
 
-BLOCK = 256  # the largest working set whose kernel matrix is held
+BLOCK = 192  # the largest working set whose kernel matrix is held
 MAX_ROUNDS = 2000
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache
-from threading import Lock
+from threading import Lock, local
 from typing import Any, TypeVar
 
 import scipy.linalg  # noqa: F401  (loads SciPy's own BLAS, so that the controller sees it)
@@ -13,7 +13,7 @@ from threadpoolctl import ThreadpoolController
 T = TypeVar("T")
 
 _owner = Lock()  # BLAS limits belong to the whole process, so one caller at a time sets them
-_budget = [1]
+_local = local()  # the pool, which only the thread that made it may use
 
 
 @cache
@@ -31,19 +31,20 @@ def own_threads() -> Any:
         yield
         return
     try:
-        _budget[0] = max((pool.num_threads for pool in _blas().lib_controllers), default=1)
-        with _blas().limit(limits=1):
+        _local.count = max((pool.num_threads for pool in _blas().lib_controllers), default=1)
+        with _blas().limit(limits=1), ThreadPoolExecutor(_local.count) as _local.pool:
             yield
     finally:
+        _local.count = 1
         _owner.release()
 
 
 def split(work: Callable[[int, int], T], n: int, cost: float) -> list[T]:
     """`work(start, stop)` over consecutive parts of range(n). `cost` is in nanoseconds."""
-    if cost < 2e6:
+    if cost < 1e6:
         return [work(0, n)]
     with own_threads():
-        parts = min(_budget[0], n)
+        parts = min(getattr(_local, "count", 1), n)
         edges = [n * part // parts for part in range(parts + 1)]
-        with ThreadPoolExecutor(parts) as pool:
-            return list(pool.map(work, edges[:-1], edges[1:]))
+        others = [_local.pool.submit(work, *edges[i : i + 2]) for i in range(1, parts)]
+        return [work(*edges[:2]), *(other.result() for other in others)]

@@ -90,7 +90,10 @@ def stationarity(problem: cp.Problem, scale: float) -> Check:
     step = cp.Problem(cp.Minimize(lagrangian / scale + sum(steps) / 2))
     before = step.objective.value
     try:
-        step.solve(solver=cp.CLARABEL, accept_unknown=True)
+        try:
+            step.solve(solver=cp.CLARABEL, accept_unknown=True)
+        except cp.SolverError:
+            step.solve(solver=cp.SCS, eps=1e-9, max_iters=5000)
         if step.objective.value is None:
             raise cp.SolverError("the Lagrangian could not be minimised")
         gain = before - step.objective.value

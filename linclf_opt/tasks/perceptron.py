@@ -121,13 +121,10 @@ class PerceptronTask(SeparabilityTask):
 
 def _dual_value(Z: Array, u: Array, costs: Array) -> float:
     """The lower bound from u, once it satisfies Z'u = 0 and 0 <= u <= costs to rounding."""
-    best = 0.0
-    for snap in (1e-7, 0.0):
-        start = np.where(u < snap * costs, 0, u.clip(0, costs))
-        if np.all(
-            abs(start @ Z) <= ROUNDING * np.sqrt(np.einsum("i,ij,ij->j", start, Z, Z) * start.sum())
-        ):
-            return max(best, float(start.sum()))
+    u, best = u.clip(0, costs), 0.0
+    if np.all(abs(u @ Z) <= ROUNDING * (u @ abs(Z))):
+        return float(u.sum())
+    for start in (np.where(u < 1e-7 * costs, 0, u), u):
         signed = np.ones(len(u), bool)
         repaired = repair(sp.coo_array(Z.T), np.zeros(Z.shape[1]), start, signed, start)
         if repaired is not None:
