@@ -9,9 +9,10 @@ import numpy as np
 
 from .errors import NotApplicableError
 from .expressions.dual import Dualizer
-from .expressions.latex import Printer, problem_rows
+from .expressions.latex import Printer
 from .expressions.names import text
 from .expressions.plain import plain
+from .expressions.statements import problem_rows
 from .formulations import Formulation, as_formulation
 from .inputs import Array
 from .printing import aligned, built, latex, text_rows

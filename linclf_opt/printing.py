@@ -10,9 +10,10 @@ import numpy as np
 
 from .errors import InputError, NotApplicableError
 from .expressions import tree
-from .expressions.latex import Printer, problem_rows
+from .expressions.latex import Printer
 from .expressions.names import Names
 from .expressions.plain import plain
+from .expressions.statements import constraint_line, problem_rows
 from .formulations import Formulation, as_formulation, call, parameters, required
 
 COUNTS = ("degree", "k", "m", "n", "d", "p")  # arguments that must stay whole numbers
@@ -29,7 +30,9 @@ def latex(thing: Any, /, **data: Any) -> str:
             cp.Problem(cp.Minimize(0), [thing == 0 if isinstance(thing, cp.Expression) else thing]),
             data,
         )
-        return printer(thing) if isinstance(thing, cp.Expression) else printer.constraint(thing)
+        return (
+            printer(thing) if isinstance(thing, cp.Expression) else constraint_line(thing, printer)
+        )
     if statement := getattr(thing, "statement", None):
         return statement
     return aligned(built(thing, data))

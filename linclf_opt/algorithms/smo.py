@@ -18,21 +18,27 @@ BLOCK = 192  # the largest working set whose kernel matrix is held
 MAX_ROUNDS = 2000
 
 
-def enclose(kernel: Kernel, points: Array, caps: Array, accuracy: float) -> tuple[Array, Array]:
+def enclose(
+    kernel: Kernel,
+    points: Array,
+    caps: Array,
+    accuracy: float,
+    start: tuple[Array, Array] | None = None,
+) -> tuple[Array, Array]:
     """The optimal alpha, with sum 1 and 0 <= alpha <= caps, and each point's score under it."""
     with own_threads() if len(points) > BLOCK else nullcontext():
         diagonal = kernel.diagonal(points)
-        alpha = _start(kernel, points, caps, diagonal)
-        scores = diagonal - 2 * _sum(kernel, points, alpha)
+        alpha = start[0] if start else _start(kernel, points, caps, diagonal)
+        scores = start[1] if start else scores_of(kernel, points, alpha)
         value = alpha @ (scores + diagonal) / 2
         floor = kernel.rounding * max(abs(scores).max(), abs(diagonal).max())
         _descend(kernel, points, caps, alpha, scores, max(accuracy * value, floor), MAX_ROUNDS)
     return alpha, scores
 
 
-def _sum(kernel: Kernel, points: Array, alpha: Array) -> Array:
+def scores_of(kernel: Kernel, points: Array, alpha: Array) -> Array:
     used = np.flatnonzero(alpha)
-    return kernel.apply(points, points[used], alpha[used])
+    return kernel.diagonal(points) - 2 * kernel.apply(points, points[used], alpha[used])
 
 
 def _start(kernel: Kernel, points: Array, caps: Array, diagonal: Array) -> Array:

@@ -10,7 +10,7 @@ from ..errors import InputError
 from ..expressions import tree
 from ..solution import MULTIPLIER_TOLERANCE, Bounds, Certificate, Check, certify
 from . import conditions
-from .conic import Witness
+from .witness import Witness
 
 
 def audit(problem: cp.Problem) -> Certificate:

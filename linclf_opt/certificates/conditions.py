@@ -19,8 +19,8 @@ def feasibility(problem: cp.Problem) -> Check:
     """The worst violation of a constraint or of a variable's attribute, relative to its terms."""
     named = [(c, i, "") for i, c in enumerate(problem.constraints)]
     named += [(c, 0, f"the domain of {v.name()}") for v in problem.variables() for c in v.domain]
-    roots = (problem.objective, *problem.constraints)
-    named += [(c, 0, "the domain of an atom") for root in roots for c in tree.atom_domains(root)]
+    parts = (problem.objective, *problem.constraints)
+    named += [(c, 0, "the domain of an atom") for part in parts for c in tree.atom_domains(part)]
     worst, where = 0.0, ""
     for constraint, position, name in named:
         violation = _violation(constraint)

@@ -107,7 +107,7 @@ class Derivation:
         if not isinstance(made, Claim):
             raise InputError(
                 f"The step {name!r} takes no data, so it must return a claim, such as "
-                "lo.equivalent(f, g), without `check_`. Otherwise give it arguments such as X and C."
+                "lo.equivalent(f, g), without `check_`. Or give it arguments such as X and C."
             )
         own = made.given
         made = made.where(**self.where).where(**own).where(**step.where)

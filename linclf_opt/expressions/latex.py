@@ -11,8 +11,9 @@ import cvxpy as cp
 from cvxpy.atoms.elementwise.elementwise import Elementwise
 
 from .forms import flattened, only_reshapes, plain_number
-from .names import ATOM, POWER, PRODUCT, SUM, Names, Piece, symbol, text
-from .tree import EQUALITIES, Node, given_name, kind, summands, unbroadcast, walk
+from .names import Names, symbol, text
+from .pieces import ATOM, POWER, PRODUCT, SUM, Piece, subscripted, times, transpose, wrapped
+from .tree import Node, given_name, kind, summands, unbroadcast, walk
 
 NORMS = {"norm1": "_1", "norm_inf": r"_\infty", "sigma_max": "_2", "normNuc": "_*"}
 OPERATORS = {
@@ -35,42 +36,7 @@ class Index:
     across: bool = False
 
 
-def wrapped(piece: Piece, level: int) -> str:
-    if piece[1] >= level:
-        return piece[0]
-    tall = re.search(r"\\frac|\\sum|\\begin", piece[0])
-    return rf"\left({piece[0]}\right)" if tall else f"({piece[0]})"
-
-
-def _factor(piece: Piece, last: bool) -> str:
-    """A sum sign takes in all that follows it, so it needs brackets unless it comes last."""
-    return wrapped(piece, POWER if not last and piece[0].startswith(r"\sum") else PRODUCT)
-
-
-def _times(*pieces: Piece, joint: str = " ") -> Piece:
-    kept = [piece for piece in pieces if piece[0] != "1"] or [pieces[0]]
-    if len(kept) == 1:
-        return kept[0]
-    parts = [_factor(piece, piece is kept[-1]) for piece in kept]
-    return (r" \cdot " if parts[-1][0].isdigit() else joint).join(parts), PRODUCT
-
-
-def _transpose(piece: Piece) -> Piece:
-    if re.fullmatch(r"[^ ]+\^\\top", piece[0]) and piece[1] == POWER:
-        return piece[0].removesuffix(r"^\top"), ATOM
-    return wrapped(piece, ATOM) + r"^\top", POWER
-
-
-def _below(piece: Piece, index: str) -> Piece:
-    if piece[1] == ATOM and (found := re.fullmatch(r"(\\?\w+)_\{(.*)\}", piece[0])):
-        return f"{found[1]}_{{{found[2]},{index}}}", ATOM
-    plain = piece[1] == ATOM and "_" not in piece[0]
-    return (piece[0] if plain else wrapped((piece[0], SUM), ATOM)) + (
-        f"_{index}" if len(index) == 1 else f"_{{{index}}}"
-    ), ATOM
-
-
-def _bare(node: Node) -> Node:
+def bare(node: Node) -> Node:
     while True:
         node = unbroadcast(node)
         if kind(node) not in TRANSPARENT:
@@ -88,22 +54,22 @@ def _repeated(piece: Piece, part: Node, whole: Node) -> Piece:
         return piece
     ones = r"\mathbf{1}", ATOM
     if part.shape[-1] == 1:
-        return _times(piece, _transpose(ones))
-    return _times(ones, piece if _is_row(part) else _transpose(piece))
+        return times(piece, transpose(ones))
+    return times(ones, piece if _is_row(part) else transpose(piece))
 
 
-def _along_axis(node: Node) -> bool:
+def along_axis(node: Node) -> bool:
     return kind(node) in REDUCTIONS and node.axis is not None and node.args[0].ndim == 2
 
 
 def wants_index(node: Node) -> bool:
     """Whether a vector reads better entry by entry."""
-    node = _bare(node)
+    node = bare(node)
     if node.size == 1 or node.ndim != 1 or not node.args:
         return False
-    if _along_axis(node) or isinstance(node, Elementwise):
+    if along_axis(node) or isinstance(node, Elementwise):
         return True
-    if kind(node) == "multiply" and all(_bare(factor).size > 1 for factor in node.args):
+    if kind(node) == "multiply" and all(bare(factor).size > 1 for factor in node.args):
         return True
     passes = kind(node) in ("AddExpression", "NegExpression", "multiply", "DivExpression")
     return passes and any(map(wants_index, node.args))
@@ -117,39 +83,6 @@ class Printer:
     def __call__(self, node: Node, index: Index | None = None) -> str:
         return self.piece(node, index)[0]
 
-    def constraint(self, constraint: Node) -> str:
-        name, args = kind(constraint), constraint.args
-        if name == "PSD":
-            terms = [(s, t) for s, t in summands(args[0]) if plain_number(t) != 0]
-            if len(terms) == 2 and terms[0][0] > 0 > terms[1][0]:
-                return rf"{self(terms[0][1])} \succeq {self(terms[1][1])}"
-            return rf"{self(args[0])} \succeq 0"
-        if name == "SOC":
-            return self.constraint(
-                cp.pnorm(args[1], 2, constraint.axis if args[1].ndim == 2 else None) <= args[0]
-            )
-        if name not in ("Inequality", "NonNeg", "NonPos", *EQUALITIES):
-            cone = text(name.replace("Cone", "").lower())
-            return rf"({', '.join(map(self, args))}) \in \mathcal{{K}}_{{{cone}}}"
-        left, right = args if len(args) == 2 else (args[0], cp.Constant(0))
-        sign = "=" if name in EQUALITIES else r"\ge" if name == "NonNeg" else r"\le"
-        # cvxpy stores a >= b as b <= a, so put the side that says more on the left.
-        weights = [
-            (
-                not side.is_constant(),
-                not side.is_affine(),
-                sum(leaf.ndim for leaf in side.constants()),
-            )
-            for side in (left, right)
-        ]
-        if name == "Inequality" and weights[1] > weights[0]:
-            left, right, sign = right, left, r"\ge"
-        by_rows = constraint.ndim == 1 and any(_along_axis(_bare(side)) for side in args)
-        if by_rows or (sign != "=" and any(map(wants_index, args))):
-            index = Index("i", constraint.shape)
-            return rf"{self(left, index)} {sign} {self(right, index)} \quad \forall i"
-        return f"{self(left)} {sign} {self(right)}"
-
     def piece(self, node: Node, index: Index | None = None) -> Piece:
         """The sum of the node's terms, with their signs and numbers in front."""
         parts = []
@@ -158,7 +91,7 @@ class Printer:
             factor *= sign
             rest = rest if index else _repeated(rest, term, node)
             if factor and rest[0] != "0":
-                parts.append((factor < 0, _times(self.names.number(abs(factor)), rest)))
+                parts.append((factor < 0, times(self.names.number(abs(factor)), rest)))
         if len(parts) == 1 and not parts[0][0]:
             return parts[0][1]
         if len(parts) == 2 and parts[0][0] and not parts[1][0]:
@@ -170,7 +103,7 @@ class Printer:
 
     def _scaled(self, node: Node, index: Index | None) -> tuple[float, Piece]:
         """The node as a number times the rest."""
-        node = _bare(node)
+        node = bare(node)
         if (number := plain_number(node)) is not None:
             return number, ("1", ATOM)
         if index and not self._varies(node, index):
@@ -186,20 +119,20 @@ class Printer:
                     rf"\frac{{{left[0]}}}{{{right[0]}}}",
                     PRODUCT,
                 )
-            sizes = [1 if index and _bare(x).ndim == 1 else _bare(x).size for x in node.args]
+            sizes = [1 if index and bare(x).ndim == 1 else bare(x).size for x in node.args]
             if sizes[1] == 1 < sizes[0]:
                 left, right = right, left
             if not index and min(sizes) > 1:
                 left, right = (
-                    _repeated(p, _bare(x), node)
+                    _repeated(p, bare(x), node)
                     for p, x in zip((left, right), node.args, strict=True)
                 )
             if min(sizes) > 1 and "1" not in (left[0], right[0]):
                 return a * b, (rf"{wrapped(left, POWER)} \circ {wrapped(right, POWER)}", SUM)
-            return a * b, _times(left, right)
+            return a * b, times(left, right)
         if name == "Constant" and not given_name(node) and not hasattr(node, "inverse_of"):
             factor, whole, entry = self.names.array(node.value)
-            whole = _transpose(whole) if _is_row(node) and not index else whole
+            whole = transpose(whole) if _is_row(node) and not index else whole
             if index and entry and not index.across:
                 return factor, (
                     re.sub(r"(?<=[_{])i+\b", lambda m: index.letter * len(m[0]), entry),
@@ -243,10 +176,10 @@ class Printer:
                 and by_rows
                 and whole[0].lower() not in self.names.taken
             ):
-                return _below((whole[0].lower(), ATOM), index.letter)
+                return subscripted((whole[0].lower(), ATOM), index.letter)
             columns = not by_rows if len(whole[0]) == 1 else index.across
-            return _below(whole, f":,{index.letter}" if columns else f"{index.letter},:")
-        return _below(whole, index.letter)
+            return subscripted(whole, f":,{index.letter}" if columns else f"{index.letter},:")
+        return subscripted(whole, index.letter)
 
     def _atom(self, node: Node, index: Index | None) -> Piece:
         name, args = kind(node), node.args
@@ -263,7 +196,7 @@ class Printer:
             return self._entry(whole, node, index)
         if only_reshapes(node) and not index:
             turned = _is_row(node) != _is_row(args[0]) and node.ndim == 2
-            return _transpose(self._operand(args[0])) if turned else self._operand(args[0])
+            return transpose(self._operand(args[0])) if turned else self._operand(args[0])
         if only_reshapes(node):
             return self.piece(
                 args[0],
@@ -276,14 +209,12 @@ class Printer:
             )
         if isinstance(node, Elementwise):
             return self._elementwise(node, index)
-        if name in REDUCTIONS and (index or not _along_axis(node)):
+        if name in REDUCTIONS and (index or not along_axis(node)):
             return self._reduction(node, index)
         if name in REDUCTIONS:
             if name == "Sum" and not any(isinstance(n, Elementwise) for n in walk(args[0])):
                 matrix = self.piece(args[0])
-                return _times(
-                    _transpose(matrix) if node.axis == 0 else matrix, (r"\mathbf{1}", ATOM)
-                )
+                return times(transpose(matrix) if node.axis == 0 else matrix, (r"\mathbf{1}", ATOM))
             return rf"\big({self(node, Index('i', node.shape))}\big)_i", ATOM
         if name == "transpose" and index and node.ndim == 2:
             return self.piece(args[0], Index(index.letter, args[0].shape, not index.across))
@@ -295,7 +226,7 @@ class Printer:
             and args[1].ndim == 1
         ):
             row = self._operand(args[0], Index(index.letter, args[0].shape))
-            return _times(row if ":" in row[0] else _transpose(row), self._operand(args[1]))
+            return times(row if ":" in row[0] else transpose(row), self._operand(args[1]))
         return self._entry(self._whole(node), node, index)
 
     def _whole(self, node: Node) -> Piece:
@@ -304,14 +235,14 @@ class Printer:
             if node.ndim == 0:
                 return self._dot(*args)
             left, right = self._operand(args[0]), self._operand(args[1])
-            return _times(_transpose(left) if args[0].ndim == 1 else left, right)
+            return times(transpose(left) if args[0].ndim == 1 else left, right)
         if name == "transpose":
-            return _transpose(self._operand(args[0]))
+            return transpose(self._operand(args[0]))
         if name in ("QuadForm", "MatrixFrac"):
             x, P = self.piece(args[0]), self.piece(args[1])
             P = (wrapped(P, ATOM) + "^{-1}", POWER) if name == "MatrixFrac" else P
             x = wrapped(x, POWER), ATOM
-            form = _times(_transpose(x), P, x)
+            form = times(transpose(x), P, x)
             return (
                 form
                 if min(args[0].shape[1:], default=1) == 1
@@ -331,7 +262,7 @@ class Printer:
                 else keys
             )
             sizes = (*args[0].shape, 1, 1)
-            return _below(
+            return subscripted(
                 self.piece(args[0]),
                 ",".join(map(self._key, keys, sizes)) + ",:" * (len(keys) < args[0].ndim),
             )
@@ -374,11 +305,11 @@ class Printer:
         if left.ndim == 2:
             return rf"\langle {self._operand(left)[0]}, {self._operand(right)[0]} \rangle", ATOM
         if left.ndim == 0:
-            return _times(self._operand(left), self._operand(right))
+            return times(self._operand(left), self._operand(right))
         if any(
-            kind(_bare(n)) == "reshape" and _bare(n).args[0].ndim == 2 for n in (left, right)
-        ) and all(kind(_bare(n)) == "reshape" for n in (left, right)):
-            return self._dot(_bare(left).args[0], _bare(right).args[0])
+            kind(bare(n)) == "reshape" and bare(n).args[0].ndim == 2 for n in (left, right)
+        ) and all(kind(bare(n)) == "reshape" for n in (left, right)):
+            return self._dot(bare(left).args[0], bare(right).args[0])
         one = self._scaled(left, None)[1]
         if (
             wants_index(left)
@@ -390,14 +321,14 @@ class Printer:
                 (right, left)
                 if left.is_constant()
                 and one[0].startswith(r"\operatorname")
-                or _along_axis(_bare(left))
+                or along_axis(bare(left))
                 else (left, right)
             )
             return (
-                rf"\sum_i {wrapped(_times(*(self._operand(n, index) for n in pair)), PRODUCT)}",
+                rf"\sum_i {wrapped(times(*(self._operand(n, index) for n in pair)), PRODUCT)}",
                 PRODUCT,
             )
-        return _times(_transpose(self._operand(left)), self._operand(right))
+        return times(transpose(self._operand(left)), self._operand(right))
 
     def _elementwise(self, node: Node, index: Index | None) -> Piece:
         name, pieces = kind(node), [self.piece(argument, index) for argument in node.args]
@@ -430,7 +361,7 @@ class Printer:
 
     def _reduction(self, node: Node, outer: Index | None) -> Piece:
         """A sum, norm or maximum: of all entries, or of the row or column that `outer` picks."""
-        name, inner = kind(node), _bare(node.args[0]) if kind(node) != "Sum" else node.args[0]
+        name, inner = kind(node), bare(node.args[0]) if kind(node) != "Sum" else node.args[0]
         index = Index(outer.letter, inner.shape, node.axis == 0) if outer else None
         if kind(inner) == "reshape" and not index:
             inner = inner.args[0]
@@ -467,7 +398,7 @@ class Printer:
                 if plain_number(node.args[1]) == 1
                 else (rf"\frac{{{square}}}{{{self(node.args[1])}}}", PRODUCT)
             )
-        factors = [_bare(n) for n in inner.args] if kind(inner) == "multiply" else []
+        factors = [bare(n) for n in inner.args] if kind(inner) == "multiply" else []
         if name == "Sum" and factors and factors[0].shape == factors[1].shape:
             if not index:
                 return self._dot(*factors)
@@ -496,30 +427,5 @@ class Printer:
         if isinstance(node, Elementwise) and len(node.args) == 1:
             inner = self.piece(node.args[0])
             stand_in = self._elementwise(node.copy([cp.Variable(name="Z_9")]), None)
-            return stand_in[0].replace("Z_{9}", _below(inner, subscript)[0]), stand_in[1]
-        return _below(whole, subscript)
-
-
-def problem_rows(problem: cp.Problem, printer: Printer) -> list[tuple[str, str]]:
-    """The two columns of the printed problem."""
-    if hasattr(problem, "primal"):  # so that a dual calls the data what its primal does
-        problem_rows(problem.primal, printer)
-    variables = problem.variables()
-    over = [printer(v) for v in variables]
-    over = over if len(over) <= 5 else [over[0], r"\dots", over[-1]]
-    constraints = [*problem.constraints, *(c for v in variables for c in v.domain)]
-    lines = [printer.constraint(constraint) for constraint in constraints]
-    lines += [
-        rf"{printer(v)} \text{{ {a}}}"
-        for v in variables
-        for a in ("symmetric", "integer", "boolean")
-        if v.attributes[a]
-    ]
-    verb = r"\text{minimize}" if isinstance(problem.objective, cp.Minimize) else r"\text{maximize}"
-    objective = printer(problem.objective.expr)
-    head = (
-        (r"\text{find}", r",\ ".join(over))
-        if objective == "0" and lines
-        else (r"\underset{" + r",\,".join(over) + f"}}{{{verb}}}", objective)
-    )
-    return [head, *((r"\text{subject to}" * (i == 0), line) for i, line in enumerate(lines))]
+            return stand_in[0].replace("Z_{9}", subscripted(inner, subscript)[0]), stand_in[1]
+        return subscripted(whole, subscript)

@@ -10,6 +10,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from ..inputs import Array
+from .pieces import ATOM, POWER, PRODUCT, SUM, Piece
 from .tree import Node, dense, given_name
 
 GREEK = dict(
@@ -69,8 +70,6 @@ ESCAPES = {
     ">": r"\textgreater{}",
     "|": r"\textbar{}",
 }
-SUM, PRODUCT, POWER, ATOM = range(4)  # how tightly a piece of LaTeX binds
-Piece = tuple[str, int]
 
 
 def text(words: str) -> str:

@@ -79,7 +79,7 @@ def max_margin_dual(X: Array, y: Array) -> cp.Problem:
     return cp.Problem(cp.Maximize(gain), [(alpha >= 0).set_label("s: weights are not negative")])
 
 
-@formulation(task=Task, quantity="separator_exists")
+@formulation(task=Task, quantity="separator_exists", algorithms={"NNLS": Task.scores_by_nnls})
 def multiclass(X: Array, y: Array) -> cp.Problem:
     """Make each point's own score beat the score of every other class by 1."""
     Phi, T = named("Phi", with_ones(X)), named("T", one_hot(y))

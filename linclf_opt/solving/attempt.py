@@ -13,7 +13,7 @@ import numpy as np
 
 from .. import inputs
 from ..certificates.audit import judge
-from ..certificates.conic import Witness
+from ..certificates.witness import Witness
 from ..errors import InputError, NotApplicableError, NotConvexError
 from ..expressions import tree
 from ..formulations import Formulation

@@ -1,5 +1,6 @@
 """The perceptron's problems. Their bounds rest on the exact decision about separability."""
 
+from dataclasses import replace
 from functools import cached_property
 from math import inf, nan
 from typing import Any
@@ -69,6 +70,13 @@ class PerceptronTask(SeparabilityTask):
             return Outcome(0.0, unchecked=reason)
         w /= least
         return Outcome(0.0, {"w": w}, checks=(self._margins(w),))
+
+    def scores_by_nnls(self) -> Outcome:
+        found = self.separator_by_nnls()
+        if not found.values:
+            return found
+        W = found.values["w"].reshape(-1, self.X.shape[1] + 1).T
+        return replace(found, values={"W": W if W.shape[1] > 1 else W * [0, 1]})
 
     def _margins(self, w: Array) -> Check:
         shortfall = max(1 - (self.rows @ w).min() - self.rows.rounding(w), 0)

@@ -37,7 +37,10 @@ class Fit:
 class SvddTask(Task):
     def __init__(self, X: Any, C: Any = None, weights: Any = None, **options: Any) -> None:
         for name in set(options).difference(OPTIONS):
-            raise InputError(f"SVDD has no option {name!r}. It has C, {', '.join(OPTIONS)}.")
+            raise InputError(
+                f"SVDD has no option {name!r}. It has C, {', '.join(OPTIONS)}. "
+                "A solver's own options go in options={...}."
+            )
         self.X, self.precision = inputs.matrix(X), np.asarray(X).dtype
         n = len(self.X)
         self.kernel = kernels.choose(self.X, inputs.row_weights(weights, n), **options)
@@ -131,20 +134,21 @@ class SvddTask(Task):
         )
 
     def _fit_of(self, alpha: Array) -> Fit:
-        used = np.flatnonzero(alpha)
-        cross = self.kernel.apply(self.points, self.points[used], alpha[used])
-        return self._assess(alpha, self.kernel.diagonal(self.points) - 2 * cross)
+        return self._assess(alpha, smo.scores_of(self.kernel, self.points, alpha))
 
     @cached_property
     def fit(self) -> Fit:
         if self.caps.sum() <= 1 + 1e-12:  # every point is outside, and the centre is the mean
             return self._fit_of(self.caps / self.caps.sum())
-        if len(self.X) > 1000:  # only the few points near the sphere add their error to the gap
-            accuracy = min(5e-4 * self.caps.mean(), 3e-6) if self.caps.mean() < 0.02 else 1e-7
-            fit = self._assess(*smo.enclose(self.kernel, self.points, self.caps, accuracy))
-            if fit.primal - fit.dual <= 3e-7 * fit.primal:
-                return fit
-        return self._assess(*smo.enclose(self.kernel, self.points, self.caps, 1e-12))
+        # Only the few points near the sphere add their error to the gap, so start loose.
+        accuracy = 1e-12 if len(self.X) <= 1000 else min(5e-4 * self.caps.mean(), 3e-6)
+        found = None
+        for _ in range(4):
+            found = smo.enclose(self.kernel, self.points, self.caps, accuracy, found)
+            fit, accuracy = self._assess(*found), accuracy / 8
+            if fit.primal - fit.dual <= 3e-7 * fit.primal + fit.rounding:
+                break
+        return fit
 
     @property
     def least_cost(self) -> Bounds:
