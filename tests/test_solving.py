@@ -1,4 +1,5 @@
 import json
+import tracemalloc
 
 import battery
 import cvxpy as cp
@@ -74,6 +75,23 @@ def test_tol_and_time_limit_work_on_every_solver(solver):
 def test_a_time_limit_stops_the_solver(solver):
     solution = lo.solve(lo.svdd.dual, X=load("digits")[0], C=0.01, solver=solver, time_limit=1e-6)
     assert not solution.verified and "time limit" in solution.certificate.reason
+
+
+def test_a_size_limit_is_met_before_any_large_allocation():
+    points, labels = np.random.default_rng(0).normal(size=(6000, 101)), np.arange(6000) % 2
+    too_large = [
+        (lo.svdd.primal, {"C": 0.1, "kernel": "rbf"}),
+        (lo.fisher.sdp, {"y": labels}),
+        (lo.generative.likelihood, {"y": labels}),
+        (lo.perceptron.feasibility, {"y": np.arange(6000) % 10}),
+    ]
+    tracemalloc.start()
+    for formulation, data in too_large:
+        with pytest.raises(lo.NotApplicableError, match="[Uu]se "):
+            lo.solve(formulation, X=points, solver="CLARABEL", **data)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 8 * points.nbytes
 
 
 def test_an_unverified_default_solve_raises():

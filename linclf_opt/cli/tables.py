@@ -4,6 +4,7 @@ import csv
 import re
 from collections import Counter
 from dataclasses import dataclass
+from io import StringIO
 from pathlib import Path
 
 import numpy as np
@@ -96,7 +97,7 @@ def read_table(path: Path, label: str | None) -> Table:
         text = path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError:
         raise InputError(f"{path} is not UTF-8 text. Save it as 'CSV UTF-8'.") from None
-    raw = text.split("\n")
+    raw = StringIO(text).readlines()
     try:
         delimiter = max(",;\t| ", key=lambda mark: _tidiness(_split(raw[:200], mark)))
         lines = _split(raw, delimiter)

@@ -49,6 +49,9 @@ def native_options(
     ours = dict.fromkeys(dialect.tolerances, max(tol, dialect.finest)) if tol else {}
     if time_limit and dialect.time_limit:
         ours[dialect.time_limit] = time_limit
+    if time_limit and solver == "HIGHS":
+        # Its QP solver factors the null space without looking at the clock: 90 s for 4,000.
+        ours["qp_nullspace_limit"] = int(min(4000, max(500, 4000 * (time_limit / 90) ** (1 / 3))))
     if dialect.nested_in:
         return options | {dialect.nested_in: ours | options.get(dialect.nested_in, {})}
     return ours | options
