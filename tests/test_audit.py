@@ -179,6 +179,15 @@ def test_a_point_outside_an_atoms_domain_is_infeasible(atom):
     assert "domain" in lo.audit(problem).reason
 
 
+def test_thousands_of_active_constraints_are_repaired():
+    draw = np.random.default_rng(1)
+    t = draw.choice([-1.0, 1.0], 4000)
+    X = draw.normal(size=(4000, 20)) + 0.1 * t[:, None]
+    w, bias, xi = cp.Variable(20), cp.Variable(), cp.Variable(4000, nonneg=True)
+    svm = minimise(cp.sum_squares(w) / 2 + cp.sum(xi), cp.multiply(t, X @ w + bias) >= 1 - xi)
+    assert lo.solve(svm, solver="CLARABEL").verified
+
+
 def test_unusual_but_right_answers_are_verified():
     x, D = vector(2), cp.Variable((2, 2), diag=True)
     for problem in (

@@ -73,7 +73,8 @@ def _judge_point(
     problem: cp.Problem, witness: Witness | None, bounds: Bounds, search: bool
 ) -> Certificate:
     value = float(problem.objective.value)
-    feasible = conditions.feasibility(problem)
+    scales = conditions.Scales(problem)
+    feasible = conditions.feasibility(problem, scales)
     if not np.isfinite(value):
         return Certificate((feasible, Check("the objective's domain", inf)), bounds)
 
@@ -84,7 +85,7 @@ def _judge_point(
             witness.x,
             witness.program.with_bound_multipliers(witness.x, witness.y),
         )
-    sizes = tree.constant_sizes(problem)
+    sizes = scales.data_sizes
     floor = min([1.0, *sizes, *(1 / size for size in sizes)]) ** 2
     signed = problem.objective.expr if _sense(problem) > 0 else -problem.objective.expr
     if problem.objective.expr.is_constant():
@@ -110,7 +111,7 @@ def _judge_point(
         stationary = Check("stationarity", residual / (terms + scale), MULTIPLIER_TOLERANCE)
     else:
         stationary = conditions.stationarity(problem, scale)
-    signs, complementary = conditions.multiplier_checks(problem, scale)
+    signs, complementary = conditions.multiplier_checks(problem, scales, scale)
     return certify(value, bounds, feasible, signs, stationary, complementary)
 
 

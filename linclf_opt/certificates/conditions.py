@@ -1,6 +1,7 @@
 """The optimality conditions of a cvxpy problem, checked constraint by constraint as written."""
 
 from collections.abc import Iterator
+from functools import cached_property
 
 import cvxpy as cp
 import numpy as np
@@ -15,7 +16,7 @@ CONES = ("SOC", "RSOC", "PSD", "ExpCone", "PowCone3D", "PowConeND")
 JUDGED = (*INEQUALITIES, *EQUALITIES, *CONES)
 
 
-def feasibility(problem: cp.Problem) -> Check:
+def feasibility(problem: cp.Problem, scales: "Scales") -> Check:
     """The worst violation of a constraint or of a variable's attribute, relative to its terms."""
     named = [(c, i, "") for i, c in enumerate(problem.constraints)]
     named += [(c, 0, f"the domain of {v.name()}") for v in problem.variables() for c in v.domain]
@@ -26,7 +27,7 @@ def feasibility(problem: cp.Problem) -> Check:
         violation = _violation(constraint)
         if not violation.any():
             continue
-        relative = float(np.max(violation / _scale(constraint, problem)))
+        relative = float(np.max(violation / scales(constraint)))
         if kind(constraint) == "PSD":
             sizes = np.diagonal(dense(tree.magnitude(constraint.expr)), axis1=-2, axis2=-1)
             roots = cones.diagonal_roots(sizes)
@@ -39,7 +40,7 @@ def feasibility(problem: cp.Problem) -> Check:
     return Check("feasibility", worst, where=where)
 
 
-def multiplier_checks(problem: cp.Problem, scale: float) -> list[Check]:
+def multiplier_checks(problem: cp.Problem, scales: "Scales", scale: float) -> list[Check]:
     """Signs and complementarity, each as its effect on the Lagrangian relative to `scale`."""
     signs, products = [(0.0, -1)], [(0.0, -1)]
     for position, constraint in enumerate(problem.constraints):
@@ -55,7 +56,7 @@ def multiplier_checks(problem: cp.Problem, scale: float) -> list[Check]:
             duals = [cp.Constant(dual) for _, dual in _pairs(constraint)]
             wrong = _violation(constraint._dual_cone(*duals))
             product = abs(_term(constraint).value)
-        effect = np.sum(wrong * _scale(constraint, problem)) if wrong.any() else 0.0
+        effect = np.sum(wrong * scales(constraint)) if wrong.any() else 0.0
         signs.append((float(effect), position))
         products.append((float(np.sum(product)), position))
 
@@ -163,21 +164,38 @@ def _violation(constraint: Node) -> Array:
     return np.max(constraint.residual)
 
 
-def _scale(constraint: Node, problem: cp.Problem) -> Array:
-    """The size against which each entry of the constraint is judged."""
-    floor = min([1.0, *tree.constant_sizes(problem)]) ** 2
-    if kind(constraint) in CONES:
-        return np.array(max(floor, *(tree.magnitude(a).max() for a in constraint.args)))
-    terms = [term for _, term in tree.summands(constraint.expr)]
-    sizes = [_finite(tree.magnitude(term)) for term in terms]
-    total = sum(sizes)
-    constant = sum(size for size, term in zip(sizes, terms, strict=True) if term.is_constant())
-    # A bound such as xi >= 0 has no size of its own, so it borrows that of what xi is added to.
-    for other in problem.constraints if len(constraint.variables()) == 1 else ():
-        if kind(other) not in CONES and other is not constraint:
-            siblings = [t for _, t in tree.summands(other.expr) if not t.is_constant()]
-            if any(t is constraint.variables()[0] for t in siblings):
-                floor = max(floor, *(np.max(tree.magnitude(t)) for t in siblings))
-    # Large terms that cancel, as on shifted data, must not excuse missing a margin of 1.
-    capped = np.minimum(total, 100 * constant) + 1e-11 / TOLERANCE * total
-    return np.where(constant > 1e-12 * total, capped, np.maximum(total, floor))
+class Scales:
+    """The size against which each entry of a constraint is judged."""
+
+    def __init__(self, problem: cp.Problem) -> None:
+        self.problem = problem
+
+    @cached_property
+    def data_sizes(self) -> list[float]:
+        return tree.constant_sizes(self.problem)
+
+    @cached_property
+    def _borrowed(self) -> dict[int, float]:
+        """A bound such as xi >= 0 has no size of its own, so xi takes that of its fellow terms."""
+        borrowed: dict[int, float] = {}
+        for constraint in self.problem.constraints:
+            if kind(constraint) not in CONES:
+                terms = [t for _, t in tree.summands(constraint.expr) if not t.is_constant()]
+                if variables := [t for t in terms if isinstance(t, cp.Variable)]:
+                    size = max(np.max(tree.magnitude(term)) for term in terms)
+                    borrowed |= {v.id: max(size, borrowed.get(v.id, 0)) for v in variables}
+        return borrowed
+
+    def __call__(self, constraint: Node) -> Array:
+        floor = min([1.0, *self.data_sizes]) ** 2
+        if kind(constraint) in CONES:
+            return np.array(max(floor, *(tree.magnitude(a).max() for a in constraint.args)))
+        terms = [term for _, term in tree.summands(constraint.expr)]
+        sizes = [_finite(tree.magnitude(term)) for term in terms]
+        total = sum(sizes)
+        constant = sum(size for size, term in zip(sizes, terms, strict=True) if term.is_constant())
+        if len(variables := constraint.variables()) == 1:
+            floor = max(floor, self._borrowed.get(variables[0].id, 0))
+        # Large terms that cancel, as on shifted data, must not excuse missing a margin of 1.
+        capped = np.minimum(total, 100 * constant) + 1e-11 / TOLERANCE * total
+        return np.where(constant > 1e-12 * total, capped, np.maximum(total, floor))

@@ -23,7 +23,7 @@ from .repair import repair
 
 # An entry that should be zero comes back as noise, so also try with the small ones cleared.
 SNAPS = (0.0, 1e-7, 1e-4)
-CURVED = 1e-9  # how far outside a curved cone a repaired point may lie
+CURVED = 1e-7  # how far outside a curved cone a repaired point may lie
 
 
 @dataclass(frozen=True, eq=False)
@@ -189,13 +189,26 @@ class ConeProgram:
     def _upper(self, x: Array, y: Array, snap: float) -> float:
         terms = self._terms(x)
         slack = _snapped(self.b - self.A @ x, snap * terms.max(initial=0))
-        point = self._repair_primal(self._primal_matrix, self.b, x, slack)
+        point = None if snap else self._step_inside(x, slack, terms)
+        if point is None:
+            point = self._repair_primal(self._primal_matrix, self.b, x, slack)
         if point is None:
             return np.inf
         x, slack = point[: len(x)], point[len(x) :]
         price = self._price(slack, y, terms, dual=False)
         bound = self.d + self.c @ x + _form(self.P, x) / 2
         return bound + _if_negligible(price, bound)
+
+    def _step_inside(self, x: Array, slack: Array, terms: Array) -> Array | None:
+        """Aim a little inside the inequalities. More can be active than there are variables."""
+        margin = -4 * slack[self.signed].min(initial=0)
+        start = np.where(self.signed, np.maximum(slack, margin), slack)
+        sizes = np.where(self.signed, np.maximum(start, 1e-3 * terms), self._sizes(slack))
+        start[: self.dims.zero] = sizes[: self.dims.zero] = 0
+        free = np.zeros(len(x) + len(slack), bool)
+        sizes = np.r_[np.full(len(x), np.nan), sizes]
+        point = repair(self._primal_matrix, self.b, np.r_[x, start], free, sizes)
+        return point if point is not None and np.all(point[len(x) :][self.signed] >= 0) else None
 
     @cached_property
     def _primal_matrix(self) -> sp.coo_array:

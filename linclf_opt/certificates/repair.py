@@ -4,7 +4,8 @@ A solver's residual of 1e-8 proves nothing: on ill-conditioned data it can hide 
 value. A repaired point is feasible, so weak duality applies to it.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 
 import numpy as np
 import qdldl
@@ -13,7 +14,7 @@ import scipy.sparse as sp
 from ..inputs import Array
 
 ROUNDING = 1e-14
-REGULARISATION = 1e-7  # lets the indefinite system factor without pivoting
+REGULARISATIONS = (1e-5, 1e-7)  # let the indefinite system factor without pivoting
 MAX_DENSE = 250_000
 
 
@@ -49,33 +50,30 @@ def repair(M: sp.coo_array, rhs: Array, v: Array, signed: Array, sizes: Array) -
 
 def _project(M: sp.coo_array, rhs: Array, v: Array, sizes: Array, allowed: Array) -> Array | None:
     """The solution nearest to `v` when each entry is measured in its size."""
-    m, n = M.shape
     scaled = M.data * sizes[M.col]
-    norms = np.sqrt(np.bincount(M.row, scaled**2, m))
+    norms = np.sqrt(np.bincount(M.row, scaled**2, M.shape[0]))
     norms[norms == 0] = 1
-    diagonal = np.arange(n + m)
-    upper = sp.csc_matrix(
-        (
-            np.r_[np.repeat([REGULARISATION, -REGULARISATION], [n, m]), scaled / norms[M.row]],
-            (np.r_[diagonal, M.col], np.r_[diagonal, n + M.row]),
-        )
-    )
-    try:
-        factor = qdldl.Solver(upper, upper=True)
-    except (RuntimeError, ValueError):
-        return None
-
-    def refined(solve: Callable[[Array], Array]) -> Array | None:
+    for solve in _least_norm_solvers(M, scaled / norms[M.row]):
         point = v
-        for _ in range(8):
+        for _ in range(8):  # iterative refinement removes the regularisation
             residual = rhs - M @ point
-            if np.all(abs(residual) <= allowed / 4):
+            if np.all(abs(residual) <= allowed / 2):
                 break
             point = point + sizes * solve(residual / norms)
-        return point if np.all(abs(rhs - M @ point) <= allowed) else None
+        if np.all(abs(rhs - M @ point) <= allowed):
+            return point
+    return None
 
-    point = refined(lambda residual: factor.solve(np.r_[np.zeros(n), residual])[:n])
-    if point is None and m * n <= MAX_DENSE:  # the SVD reaches what the regularisation hides
-        inverse = np.linalg.pinv(upper[:n, n:].toarray().T, rcond=1e-14)
-        point = refined(lambda residual: inverse @ residual)
-    return point
+
+def _least_norm_solvers(M: sp.coo_array, entries: Array) -> Iterator[Callable[[Array], Array]]:
+    """For the matrix with M's pattern and these entries: from the most stable to the sharpest."""
+    m, n = M.shape
+    diagonal = np.arange(n + m)
+    where = np.r_[diagonal, M.col], np.r_[diagonal, n + M.row]
+    for shift in REGULARISATIONS:
+        upper = sp.csc_matrix((np.r_[np.repeat([shift, -shift], [n, m]), entries], where))
+        with suppress(RuntimeError, ValueError):
+            factor = qdldl.Solver(upper, upper=True)
+            yield lambda residual, solve=factor.solve: solve(np.r_[np.zeros(n), residual])[:n]  # type: ignore[misc]
+    if m * n <= MAX_DENSE:
+        yield np.linalg.pinv(upper[:n, n:].toarray().T, rcond=1e-14).dot

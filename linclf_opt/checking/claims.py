@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from ..certificates.conditions import feasibility
+from ..certificates.conditions import Scales, feasibility
 from ..errors import InputError
 from ..formulations import Formulation, accepted, as_formulation, call, parameters, required
 from ..solution import Solution
@@ -193,7 +193,7 @@ def _is_optimal(point: Any, g: Formulation, best: Solution, data: dict) -> Itera
         )
     for variable in problem.variables():
         variable.save_value(np.reshape(numbers(point[variable.name()]), variable.shape))
-    worst = feasibility(problem)
+    worst = feasibility(problem, Scales(problem))
     yield at_most(worst.residual, 0, (f"relative violation of {worst.where}", "allowed"), scale=1)
     sides = f"{g.name} at the mapped point", "its optimum"
     yield equal(problem.objective.value, best.value, sides, best.certificate.bounds.scale)
