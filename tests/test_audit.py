@@ -1,7 +1,7 @@
 import cvxpy as cp
 import numpy as np
 import pytest
-from sklearn.datasets import load_wine
+from sklearn.datasets import load_breast_cancer, load_diabetes, load_wine
 
 import linclf_opt as lo
 
@@ -186,6 +186,16 @@ def test_thousands_of_active_constraints_are_repaired():
     w, bias, xi = cp.Variable(20), cp.Variable(), cp.Variable(4000, nonneg=True)
     svm = minimise(cp.sum_squares(w) / 2 + cp.sum(xi), cp.multiply(t, X @ w + bias) >= 1 - xi)
     assert lo.solve(svm, solver="CLARABEL").verified
+
+
+def test_optima_at_which_the_variables_vanish():
+    X, y = load_diabetes(return_X_y=True)
+    w = cp.Variable(10)
+    assert lo.solve(minimise(cp.sum_squares(X @ w - y) + 1e4 * cp.norm1(w))).value == pytest.approx(
+        y @ y
+    )
+    separable = lo.perceptron.least_violation(*load_breast_cancer(return_X_y=True))
+    assert lo.solve(separable).value == pytest.approx(0, abs=1e-9)
 
 
 def test_unusual_but_right_answers_are_verified():

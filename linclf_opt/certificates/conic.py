@@ -104,11 +104,15 @@ class ConeProgram:
         A = sp.coo_array((self.A.data / divisors[self.A.row], self.A.coords), shape=self.A.shape)
         return replace(self, A=A, b=self.b / divisors)._bounds(x, y * divisors, sizes)
 
+    @cached_property
+    def _alone(self) -> Array:
+        """Which rows hold one variable and nothing else."""
+        return (np.bincount(self.A.row, minlength=len(self.b)) <= 1) & (self.b == 0)
+
     def _terms(self, x: Array) -> Array:
         """The size of each row. A row that is one vanishing variable takes that of the rest."""
         terms = abs(self.A) @ abs(x) + abs(self.b)
-        alone = (np.bincount(self.A.row, minlength=len(terms)) <= 1) & (self.b == 0)
-        return np.where(alone, np.maximum(terms, 1e-3 * terms.max(initial=0)), terms)
+        return np.where(self._alone, np.maximum(terms, 1e-3 * terms.max(initial=0)), terms)
 
     def _bounds(self, x: Array, y: Array, sizes: list[float]) -> Bounds:
         lower, upper = -np.inf, np.inf
@@ -195,6 +199,8 @@ class ConeProgram:
         if point is None:
             return np.inf
         x, slack = point[: len(x)], point[len(x) :]
+        x = x.copy()  # on a bound of zero, a variable is zero and not merely rounding
+        x[self.A.col[(self._alone & (slack == 0))[self.A.row] & (self.A.data != 0)]] = 0
         price = self._price(slack, y, terms, dual=False)
         bound = self.d + self.c @ x + _form(self.P, x) / 2
         return bound + _if_negligible(price, bound)

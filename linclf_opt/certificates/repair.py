@@ -33,8 +33,14 @@ def repair(M: sp.coo_array, rhs: Array, v: Array, signed: Array, sizes: Array) -
 
     terms = gross(v)
     norms = np.bincount(columns, entries**2, n)
-    reach = np.bincount(columns, entries * terms[rows], n) / np.where(norms > 0, norms, 1)
-    sizes = np.where(np.isnan(sizes), np.maximum(abs(v), reach), sizes)
+
+    def reach(terms: Array) -> Array:
+        return np.bincount(columns, entries * terms[rows], n) / np.where(norms > 0, norms, 1)
+
+    # In |w| <= t, with both near zero, t learns its size from w in a second round.
+    unknown, first = np.isnan(sizes), np.maximum(abs(v), reach(terms))
+    second = reach(gross(np.where(unknown, first, v)))
+    sizes = np.where(unknown, np.maximum(first, 1e-2 * second), sizes)
     allowed = ROUNDING * (1 + np.sqrt(np.bincount(rows, minlength=m)) / 10)
     allowed *= terms + 1e-6 * gross(np.where(signed, 0, sizes))
 
