@@ -1,6 +1,5 @@
 """Problems and formulations as LaTeX, or as text."""
 
-import warnings
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
@@ -15,6 +14,7 @@ from .expressions.names import Names
 from .expressions.plain import plain
 from .expressions.statements import constraint_line, problem_rows
 from .formulations import Formulation, as_formulation, call, parameters, required
+from .quiet import no_warnings
 
 COUNTS = ("degree", "k", "m", "n", "d", "p")  # arguments that must stay whole numbers
 
@@ -97,8 +97,7 @@ def _on_sample(
 ) -> tuple[cp.Problem, Printer]:
     data = sample(formulation, given, n, d, label)
     try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
+        with no_warnings:
             problem = formulation(**data)
     except NotApplicableError:
         raise

@@ -1,3 +1,7 @@
+import sys
+import warnings
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 from conftest import load
 from joblib import parallel_config
@@ -38,6 +42,17 @@ def test_a_dask_cluster_gives_the_serial_results(folder, processes):
         parallel_config(backend="dask"),
     ):
         assert sweep(folder, n_jobs=-1) == serial
+
+
+def test_threads_leave_printing_and_warnings_as_they_were():
+    def solve(_):
+        return lo.solve(lo.svdd.dual, X=load("iris")[0], C=0.1, solver="OSQP").status
+
+    solve(0)
+    before = sys.stdout, list(warnings.filters)
+    with ThreadPoolExecutor(4) as pool:
+        assert set(pool.map(solve, range(24))) == {"optimal"}
+    assert sys.stdout is before[0] and warnings.filters[0] == before[1][0]
 
 
 def test_ctrl_c_keeps_what_has_finished(folder, command):

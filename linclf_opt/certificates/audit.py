@@ -1,6 +1,5 @@
 """Judge the answer that a solved cvxpy problem holds."""
 
-import warnings
 from math import inf
 
 import cvxpy as cp
@@ -8,6 +7,7 @@ import numpy as np
 
 from ..errors import InputError
 from ..expressions import tree
+from ..quiet import no_warnings
 from ..solution import MULTIPLIER_TOLERANCE, Bounds, Certificate, Check, certify
 from . import conditions
 from .witness import Witness
@@ -37,8 +37,10 @@ def judge(
         return Certificate(unchecked=f"unchecked: {obstacle}")
     if not (known and known.tight) and tree.indefinite_form(problem):
         return Certificate(unchecked="unchecked: a quad_form is indefinite, so it is not convex")
-    with warnings.catch_warnings(), np.errstate(all="ignore"):
-        warnings.simplefilter("ignore")  # the helper solves may be inaccurate: arithmetic decides
+    with (
+        no_warnings,
+        np.errstate(all="ignore"),
+    ):  # the helper solves may be inaccurate: arithmetic decides
         try:
             if all(variable.value is not None for variable in problem.variables()):
                 return _judge_point(problem, witness, known or Bounds(), search)

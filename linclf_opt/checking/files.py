@@ -3,7 +3,6 @@
 import sys
 import traceback
 from collections.abc import Sequence
-from contextlib import redirect_stdout
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
@@ -12,6 +11,7 @@ from typing import Any
 
 from ..errors import InputError
 from ..jobs import Progress, run_jobs
+from ..quiet import prints_aside
 from .claim import TRIALS
 from .derivation import Derivation
 from .results import Checked, StepResult
@@ -53,7 +53,7 @@ def run_file(path: Path, source: bytes) -> ModuleType:
     sys.modules[module.__name__] = module  # dataclasses look their module up
     sys.path.insert(0, folder)  # as for a script, so that it can import its neighbours
     try:
-        with redirect_stdout(sys.stderr):
+        with prints_aside:
             exec(compile(source, str(path), "exec"), vars(module))
     except (Exception, SystemExit) as error:
         raise InputError(explain(error, path)) from None
@@ -147,7 +147,7 @@ def _check_step(
     derivation = None
     try:
         derivation = _loaded(path, source)[position]
-        with redirect_stdout(sys.stderr):
+        with prints_aside:
             return slot, derivation.check_step(name, seed, trials)
     except (Exception, SystemExit) as error:
         blank = (

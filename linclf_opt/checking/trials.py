@@ -1,6 +1,5 @@
 """Try a claim on one instance. Only certified solves count."""
 
-import warnings
 from collections.abc import Callable, Iterator
 from contextvars import ContextVar
 from copy import deepcopy
@@ -12,6 +11,7 @@ import numpy as np
 
 from ..errors import InputError, NotConvexError, NotVerifiedError
 from ..formulations import Formulation, accepted, as_formulation, call
+from ..quiet import no_warnings
 from ..solution import Solution
 from ..solving.attempt import DIRECT, Settings, attempt
 from .relations import ARITHMETIC, SOLVED, Relation, Unusable
@@ -136,8 +136,7 @@ def _nudged(data: dict[str, Any]) -> Iterator[dict[str, Any]]:
 def _evaluate(test: Callable[..., Any], data: dict[str, Any], context: _Context) -> Failure | None:
     token = _context.set(context)
     try:
-        with warnings.catch_warnings(), np.errstate(all="ignore"):
-            warnings.simplefilter("ignore")
+        with no_warnings, np.errstate(all="ignore"):
             result = call(test, deepcopy(data))
             results = list(result) if isinstance(result, list | tuple | Iterator) else [result]
             return _first_failure(results, data, context.solved)

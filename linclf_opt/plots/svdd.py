@@ -24,16 +24,17 @@ def svdd(
     if "precomputed" in kernels:
         raise InputError("A boundary needs the points themselves, not a precomputed kernel.")
     axes = panels(ax, len(prices), len(kernels), (3.6, 3.3))
-    for one, (kernel, price) in zip(axes, product(kernels, prices), strict=True):
-        ball = solve(primal, X=plane.X, C=float(price), kernel=kernel, **options).answer
-        plane.frame(
-            one, f"{literal(getattr(kernel, '__name__', kernel))} kernel, C = {price:g}", pad=0.15
+    grid = list(product(kernels, prices))
+    balls = [solve(primal, X=plane.X, C=float(c), kernel=k, **options).answer for k, c in grid]
+    # All panels show the same area, which holds every circle whole.
+    circles = [b for b in balls if b.center is not None]
+    ends = [b.center + side * np.sqrt(b.radius_squared) for b in circles for side in (-1, 1)]
+    view = Plane(np.vstack([plane.X, *ends]))
+    view.names = plane.names
+    for one, (kernel, price), ball in zip(axes, grid, balls, strict=True):
+        view.frame(
+            one, f"{literal(getattr(kernel, '__name__', kernel))} kernel, C = {price:g}", 0.08
         )
-        if kernel == "linear":  # make room for the whole circle
-            reach = 1.08 * np.sqrt(ball.radius_squared)
-            for limits, middle in zip((one.set_xlim, one.set_ylim), ball.center, strict=True):
-                low, high = limits()
-                limits(min(low, middle - reach), max(high, middle + reach))
         if 0.2 < np.ptp(plane.X[:, 0]) / (np.ptp(plane.X[:, 1]) or 1) < 5:
             one.set_aspect("equal")  # so that a ball looks round
         scores = ball.scores(plane.X)

@@ -1,9 +1,7 @@
 """One formulation on one solver, with its certificate."""
 
-import warnings
-from contextlib import nullcontext, redirect_stdout
+from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
-from io import StringIO
 from math import nan
 from time import perf_counter
 from typing import Any
@@ -17,6 +15,7 @@ from ..certificates.witness import Witness
 from ..errors import InputError, NotApplicableError, NotConvexError
 from ..expressions import tree
 from ..formulations import Formulation
+from ..quiet import no_prints, no_warnings
 from ..solution import Bounds, Certificate, Outcome, Solution
 from ..tasks.task import Task
 from .solvers import native_options
@@ -151,9 +150,13 @@ def _run(problem: cp.Problem, solver: str, settings: Settings) -> Witness | None
     """`problem.solve` in its three steps, to keep the solver's own vectors for the audit."""
     options = native_options(solver, settings.tol, settings.time_limit, settings.options)
     verbose = options.pop("verbose", False)
-    quiet = nullcontext() if verbose else redirect_stdout(StringIO())  # OSQP always prints
-    with warnings.catch_warnings(), np.errstate(all="ignore"), quiet:
-        warnings.simplefilter("ignore")  # the certificate replaces "may be inaccurate"
+    # OSQP prints even when it is not verbose.
+    quiet = no_prints if solver == "OSQP" and not verbose else nullcontext()
+    with (
+        no_warnings,
+        np.errstate(all="ignore"),
+        quiet,
+    ):  # the certificate replaces "may be inaccurate"
         try:
             data, chain, inverse = problem.get_problem_data(solver, solver_opts=options)
         except cp.SolverError:
