@@ -16,6 +16,7 @@ from .expressions.statements import constraint_line, problem_rows
 from .formulations import Formulation, as_formulation, call, parameters, required
 from .quiet import no_warnings
 
+LABEL = 1.3  # in the second sample. With labels of +1 and -1 alone, y'y would print as n.
 COUNTS = ("degree", "k", "m", "n", "d", "p")  # arguments that must stay whole numbers
 
 
@@ -84,12 +85,19 @@ def built(
             problem, printer = _on_sample(formulation, given, 3, 2)
         return show(problem, printer)
     with suppress(InputError):
-        second = _on_sample(formulation, given, 37, 13, label=1.3)
+        second = _on_sample(formulation, given, 37, 13, label=LABEL)
         first = _on_sample(formulation, given, 23, 11)
         show(*second), show(*first)
         if len(first[1].names.readings) == len(second[1].names.readings):
-            printer.names.second_opinion = second[1].names.readings
+            pairs = zip(first[1].names.readings, second[1].names.readings, strict=True)
+            printer.names.second_opinion = [a if _only_labels(a, b) else b for a, b in pairs]
     return show(problem, printer)
+
+
+def _only_labels(one: tuple, other: tuple) -> bool:
+    """Whether two readings differ just by a label y[i] that was multiplied into a coefficient."""
+    scaled = any(np.isclose(other[0], one[0] * LABEL**power) for power in (-2, -1, 1, 2))
+    return scaled and one[1] is not None and "n" not in one[1][0]
 
 
 def _on_sample(

@@ -120,3 +120,11 @@ def test_rows_and_columns_keep_their_shape():
     assert lo.latex(W + u[None] - v) == r"W + \mathbf{1} u^\top - v \mathbf{1}^\top"
     assert lo.latex(cp.multiply(W, v)) == r"W \circ (v \mathbf{1}^\top)"
     assert lo.latex(v.T @ W + u[None]) == r"v^\top W + u^\top"
+
+
+def test_a_label_folded_into_a_coefficient_does_not_hide_the_number():
+    def two_points(X, y):
+        w = cp.Variable(X.shape[1], "w")
+        return cp.Problem(cp.Minimize(cp.sum_squares(w)), [y[i] * (X[i] @ w) >= 1 for i in (0, 1)])
+
+    assert "1/4 ‖" in lo.as_text(lo.dualize(two_points))

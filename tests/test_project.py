@@ -12,6 +12,7 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 LAYERS = [
     "errors",
     "inputs",
+    "quiet",
     "text",
     "jobs",
     "solution",

@@ -260,6 +260,11 @@ class Names:
                 yield y[:, None] * M, (rf"\operatorname{{diag}}(y) {A}", PRODUCT), rf"y_i {row}_i"
                 yield M.T @ y, (rf"{A}^\top y", PRODUCT), None
                 yield from (
-                    (np.outer(y, y) * G, (rf"y y^\top \circ {g}", SUM), None) for G, g in grams
+                    (
+                        np.outer(y, y) * G,
+                        (rf"(y y^\top) \circ " + (f"({g})" if " " in g else g), SUM),
+                        None,
+                    )
+                    for G, g in grams
                 )
             yield from ((G, (g, PRODUCT), None) for G, g in grams)

@@ -64,4 +64,5 @@ def problem_rows(problem: cp.Problem, printer: Printer) -> list[tuple[str, str]]
         if objective == "0" and lines
         else (r"\underset{" + r",\,".join(over) + f"}}{{{verb}}}", objective)
     )
+    head = head if variables else (r"\text{value}", objective)
     return [head, *((r"\text{subject to}" * (i == 0), line) for i, line in enumerate(lines))]
