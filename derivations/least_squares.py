@@ -104,7 +104,7 @@ def gaussian_likelihood(X, y, W):
 
 
 @step(
-    r"x = (-3, -2, -1, 1, s),\ t = (-, -, -, +, +),\ s \ge 20 \ \Rightarrow\ y(1) < 0",
+    r"x = (-3, -2, -1, 1, s), \quad t = (-, -, -, +, +),\ s \ge 20 \ \Rightarrow\ y(1) < 0",
     after=gaussian_likelihood,
     s=lambda rng: rng.uniform(20, 40),
 )

@@ -262,7 +262,7 @@ class Names:
                 yield from (
                     (
                         np.outer(y, y) * G,
-                        (rf"(y y^\top) \circ " + (f"({g})" if " " in g else g), SUM),
+                        (r"(y y^\top) \circ " + (f"({g})" if " " in g else g), SUM),
                         None,
                     )
                     for G, g in grams

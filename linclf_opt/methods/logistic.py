@@ -39,8 +39,8 @@ def dual(X: Array, y: Array, C: float = 1.0) -> cp.Problem:
     T = named("T", one_hot(y))
     if T.shape[1] == 2:
         t, alpha = named("t", signs(y)), cp.Variable(len(X), name="alpha")
-        entropy = cp.sum(cp.entr(alpha / C)) + cp.sum(cp.entr(1 - alpha / C))
-        gain = C * entropy - cp.sum_squares(X.T @ cp.multiply(t, alpha)) / 2
+        entropy = C * cp.sum(cp.entr(alpha / C)) + C * cp.sum(cp.entr(1 - alpha / C))
+        gain = entropy - cp.sum_squares(X.T @ cp.multiply(t, alpha)) / 2
         return cp.Problem(cp.Maximize(gain), [(t @ alpha == 0).set_label("b: balance")])
     P = cp.Variable(T.shape, name="P")
     gain = C * cp.sum(cp.entr(P)) - C**2 * cp.sum_squares(X.T @ (T - P)) / 2

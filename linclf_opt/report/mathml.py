@@ -49,7 +49,7 @@ ATTRIBUTES = [
     "movablelimits",
 ]
 # A long statement may wrap before these, so that it fits a phone.
-BREAKS = re.compile(r"\\[A-Za-z]+|\\.|[{}]| [-+=] ")
+BREAKS = re.compile(r"\\[A-Za-z]+|\\.|[{}()]| [-+=] ")
 BREAK_BEFORE = (r"\quad", r"\qquad", r"\Rightarrow", r"\iff")
 
 
@@ -62,13 +62,20 @@ def mathml(latex: str) -> Markup:
         ]
     except Exception:  # the converter raises a different class for each kind of bad input
         return Markup(f"<code>{escape(latex)}</code>")
-    return Markup(" ".join(parts))
+    return Markup("<wbr>".join(parts))
+
+
+def prose(text: str) -> Markup:
+    """Plain text, in which a symbol such as S_W gets its subscript."""
+    return Markup(re.sub(r"\b([A-Za-z])_(\w)\b", r"\1<sub>\2</sub>", escape(text)))
 
 
 def _pieces(latex: str) -> list[str]:
     depth, cuts = 0, [0]
     for token in BREAKS.finditer(latex):
-        depth += (token[0] in ("{", r"\left", r"\begin")) - (token[0] in ("}", r"\right", r"\end"))
+        depth += (token[0] in ("{", "(", r"\left", r"\begin")) - (
+            token[0] in ("}", ")", r"\right", r"\end")
+        )
         overdue = token[0] in (" + ", " - ", " = ", r"\text") and token.start() - cuts[-1] > 35
         if depth == 0 and (token[0] in BREAK_BEFORE or overdue):
             cuts.append(token.start())
@@ -88,5 +95,7 @@ def _serialised(element: Element) -> str:
         text = re.sub(r"\\([#$%&_{}])", r"\1", text)
     if tag == "mo" and text in ("(", ")", "‖", "|", "⟨", "⟩"):
         attributes |= {"stretchy": "false", "lspace": "0", "rspace": "0"}
+    if text == "⪰":  # the converter takes it for a letter
+        tag = "mo"
     listed = "".join(f' {name}="{escape(value)}"' for name, value in attributes.items())
     return f"<{tag}{listed}>{escape(text)}{''.join(map(_serialised, element))}</{tag}>"

@@ -13,7 +13,7 @@ from ..errors import InputError
 from ..jobs import Progress
 from ..methods.catalogue import METHODS
 from .content import chapter
-from .mathml import mathml
+from .mathml import mathml, prose
 
 SPELLINGS = {
     name.lower(): name
@@ -73,7 +73,7 @@ def write_report(
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.filters |= {"math": mathml, "words": _words, "sentence": _sentence}
+    templates.filters |= {"math": mathml, "prose": prose, "words": _words, "sentence": _sentence}
     page = templates.get_template("report.html.jinja").render(
         chapters=chapters, seed=seed, trials=trials, bundled=not files
     )
