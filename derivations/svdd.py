@@ -115,14 +115,14 @@ def dividing_by_the_radius(X, C):
 
 
 @step(
-    r"\sum_i \alpha_i = 1, \quad a = \sum_i \alpha_i x_i \quad \text{if}\ C \ge 1/n",
+    r"\sum_i \alpha_i = 1, \quad a = \sum_i \alpha_i x_i \quad \text{if}\ r > 0",
     after=slope_in_the_centre,
     corrects=dividing_by_the_radius,
-    assume=lambda X, C: C * len(X) > 1.01,
 )
 def stationarity(X, C):
     """The slopes in r and in a vanish, so the centre is a weighted mean of the points."""
-    alpha, _, _ = best_ball(X, C)
+    alpha, r, D = best_ball(X, C)
+    lo.assume(r > 1e-2 * D.max())
     yield lo.equal(alpha.sum(), 1)
     yield lo.equal(lo.optimum(svdd.primal, X=X, C=C)["a"], alpha @ X, scale=abs(X).max())
 
@@ -164,13 +164,8 @@ def dual_as_often_printed():
     corrects=dual_as_often_printed,
 )
 def the_dual():
-    """Substituting leaves only α. There is no gap, and the primal's multipliers solve it."""
-    return lo.equivalent(
-        svdd.primal,
-        svdd.dual,
-        map=lambda best: {"alpha": best["alpha"]},
-        assume=lambda X, C: C * len(X) > 1.01 and np.ptp(X, axis=0).any(),
-    )
+    """Substituting leaves only α. For C ≥ 1/n there is no gap, even where r = 0."""
+    return lo.equivalent(svdd.primal, svdd.dual)
 
 
 @step(r"k(x, x) = 1 \ \Rightarrow\ \sum_i \alpha_i\, k(x_i, x_i) = \sum_i \alpha_i", after=the_dual)
@@ -317,6 +312,7 @@ def the_kernel_trick():
 def the_meaning_of_nu(X, C):
     """The weights sum to 1, none exceeds C, and each point outside has the full C."""
     alpha, r, D = best_ball(X, C)
+    lo.assume(r > 1e-2 * D.max())
     yield lo.at_most(np.sum(D - r > 1e-3 * D.max()), 1 / C)
     yield lo.at_most(1 / C, np.sum(alpha > 1e-4))
 
