@@ -5,12 +5,14 @@ has no ridge. Two classes have one column of weights, and K classes have K.
 """
 
 from collections.abc import Callable
+from functools import partial
 from itertools import combinations_with_replacement
 
 import numpy as np
 import scipy.linalg as la
 
 from ..inputs import Array
+from .threads import split
 
 
 def log_loss(scores: Array, T: Array) -> tuple[float, Array]:
@@ -25,6 +27,15 @@ def log_loss(scores: Array, T: Array) -> tuple[float, Array]:
     return float(np.log(total).sum() - np.vdot(T, scores)), odds / total
 
 
+def _weighted_gram(Phi: Array, roots: Array, start: int, stop: int) -> Array:
+    gram = np.zeros((Phi.shape[1],) * 2)
+    for i in range(start, stop, 1024):
+        rows = slice(i, min(i + 1024, stop))
+        part = Phi[rows] * roots[rows, None]
+        gram += part.T @ part
+    return gram
+
+
 def hessian(Phi: Array, P: Array, ridge: float) -> Array:
     """The Hessian in the weights, laid out class by class."""
     m, width = len(P), Phi.shape[1]
@@ -32,10 +43,7 @@ def hessian(Phi: Array, P: Array, ridge: float) -> Array:
     for j, k in combinations_with_replacement(range(m), 2):
         if j != k or m == 1:  # the diagonal blocks follow, since the probabilities sum to 1
             roots = np.sqrt(P[j] * (1 - P[j] if m == 1 else P[k]))
-            parts = (
-                Phi[i : i + 4096] * roots[i : i + 4096, None] for i in range(0, len(Phi), 4096)
-            )
-            block = sum(part.T @ part for part in parts)
+            block = sum(split(partial(_weighted_gram, Phi, roots), len(Phi), Phi.size * 3))
             H[j, :, j] += block
             if j != k:
                 H[k, :, k] += block

@@ -1,5 +1,6 @@
 """Logistic and softmax regression. Any probabilities with the right totals bound the optimum."""
 
+from contextlib import nullcontext
 from functools import cached_property
 from typing import Any
 
@@ -8,6 +9,7 @@ from scipy.special import entr
 
 from .. import inputs
 from ..algorithms import newton
+from ..algorithms.threads import own_threads
 from ..answers import Discriminant
 from ..errors import NoOptimumError
 from ..inputs import Array
@@ -89,7 +91,8 @@ class LogisticTask(Labelled):
     def _fit(self) -> tuple[Array, Array | None, float]:
         """The weights, a feasible dual point if they yield one, and the primal value."""
         Phi, T, ridge = self.Phi, self.T, 1 / self.C
-        W = newton.fit(Phi, T, ridge)
+        with own_threads() if Phi.size > 50_000 else nullcontext():
+            W = newton.fit(Phi, T, ridge)
         loss, P = newton.log_loss(W @ Phi.T, T)
         if ridge:  # mix in a little of a constant prediction, to match the class totals exactly
             full, counts = (np.vstack([1 - M, M]) if len(M) == 1 else M for M in (P, T))
