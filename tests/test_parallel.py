@@ -34,7 +34,7 @@ def test_processes_give_the_serial_results(folder):
 def test_a_dask_cluster_gives_the_serial_results(folder, processes):
     from distributed import Client, LocalCluster
 
-    options = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 2}
+    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "threads_per_worker": 2}
     serial = sweep(folder)
     with (
         LocalCluster(n_workers=1, processes=processes, protocol="tcp", **options) as cluster,
