@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from copy import deepcopy
 from typing import Any
 
 import cvxpy as cp
@@ -86,7 +87,7 @@ def built(
         return show(problem, printer)
     with suppress(InputError):
         second = _on_sample(formulation, given, 37, 13, label=LABEL)
-        first = _on_sample(formulation, given, 23, 11)
+        first = problem, deepcopy(printer)  # printing uses up letters, so rehearse on a copy
         show(*second), show(*first)
         if len(first[1].names.readings) == len(second[1].names.readings):
             pairs = zip(first[1].names.readings, second[1].names.readings, strict=True)

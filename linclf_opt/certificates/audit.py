@@ -10,6 +10,7 @@ from ..expressions import tree
 from ..quiet import no_warnings
 from ..solution import MULTIPLIER_TOLERANCE, Bounds, Certificate, Check, certify
 from . import conditions
+from .conic import smallest_plausible
 from .witness import Witness
 
 
@@ -88,7 +89,7 @@ def _judge_point(
             witness.program.with_bound_multipliers(witness.x, witness.y),
         )
     sizes = scales.data_sizes
-    floor = min([1.0, *sizes, *(1 / size for size in sizes)]) ** 2
+    floor = smallest_plausible(sizes)
     signed = problem.objective.expr if _sense(problem) > 0 else -problem.objective.expr
     if problem.objective.expr.is_constant():
         bounds &= Bounds(unit=1.0)  # any feasible point is optimal, once a repair shows one

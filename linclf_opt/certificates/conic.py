@@ -118,8 +118,7 @@ class ConeProgram:
         lower, upper = -np.inf, np.inf
         terms: Any = abs(self.c) @ abs(x) + _form(abs(self.P), abs(x)) + abs(self.b) @ abs(y)
         terms = float(terms + abs(self.d))
-        # A tiny optimum is not zero if small or large data can account for it.
-        zero = 1e-12 * max(terms, min([1.0, *sizes, *(1 / size for size in sizes)]) ** 2)
+        zero = 1e-12 * max(terms, smallest_plausible(sizes))
         unit = min(1.0, min(sizes, default=1.0) ** 2)
         for snap in SNAPS:
             lower = max(lower, self._lower(x, y, snap) - EPS * terms)
@@ -250,6 +249,11 @@ class ConeProgram:
     def _inside(self, ray: Array, dual: bool) -> bool:
         """A ray goes on for ever, so even the smallest entry's deficit cannot be paid for."""
         return all(cone.holds_ray(ray[rows], dual) for cone, rows in self.curved)
+
+
+def smallest_plausible(sizes: list[float]) -> float:
+    """A tiny optimum is not zero if data of these sizes, small or large, can account for it."""
+    return min([1.0, *sizes, *(1 / size for size in sizes)]) ** 2
 
 
 def _if_negligible(price: float, bound: float) -> float:

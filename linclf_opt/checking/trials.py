@@ -125,12 +125,12 @@ def try_instance(test: Callable[..., Any], data: dict[str, Any], cache: dict) ->
 
 
 def _nudged(data: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    def rounds(name: str, value: Any) -> bool:
+        listed = isinstance(value, list | tuple)
+        return name != "y" and not listed and np.asarray(value).dtype.kind == "f"
+
     for factor in (1 + 3e-15, 1 - 7e-15):
-        yield {
-            name: value * factor if name != "y" and np.asarray(value).dtype.kind == "f" else value
-            for name, value in data.items()
-            if not isinstance(value, list | tuple)
-        } | {name: value for name, value in data.items() if isinstance(value, list | tuple)}
+        yield data | {name: value * factor for name, value in data.items() if rounds(name, value)}
 
 
 def _evaluate(test: Callable[..., Any], data: dict[str, Any], context: _Context) -> Failure | None:

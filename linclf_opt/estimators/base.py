@@ -21,6 +21,16 @@ from ..tasks.task import Task
 FLOATS: dict[str, Any] = {"dtype": [np.float64, np.float32], "ensure_all_finite": False}
 
 
+def weighted_rows(X: Array, sample_weight: Any) -> tuple[Array, Array | None]:
+    """The rows whose weight is not 0, and their weights."""
+    weights = inputs.row_weights(sample_weight, len(X))
+    if weights is None or weights.all():
+        return np.arange(len(X)), weights
+    inputs.require_finite(X, "X")  # now, while an error can still name the caller's row
+    rows = np.flatnonzero(weights)
+    return rows, weights[rows]
+
+
 class Certified(BaseEstimator):
     solver: str | None
 
@@ -59,11 +69,9 @@ class Classifier(ClassifierMixin, Certified):
         """The formulation's arguments without the rows of weight 0, and the rows that remain."""
         X, y = validate_data(self, X, y, **FLOATS)
         check_classification_targets(y)
-        weights, rows = inputs.row_weights(sample_weight, len(X)), np.arange(len(X))
-        if weights is not None and not weights.all():
-            inputs.require_finite(X, "X")
-            rows = np.flatnonzero(weights)
-            X, y, weights = X[rows], y[rows], weights[rows]
+        rows, weights = weighted_rows(X, sample_weight)
+        if len(rows) < len(X):
+            X, y = X[rows], y[rows]
         return {"X": X, "y": y} | ({} if weights is None else {"weights": weights}), rows
 
     def _adopt(self, discriminant: Discriminant) -> None:

@@ -70,10 +70,8 @@ class Perceptron(Classifier):
         Z = task.rows[:]
         weights = np.ones(len(Z)) if task.weights is None else task.weights[task.rows.point]
         if task.weights is not None and np.all(weights % 1 == 0) and weights.mean() <= 100:
-            Z, weights = (
-                Z[np.argsort(task.rows.point, stable=True).repeat(weights.astype(int))],
-                np.ones(int(weights.sum())),
-            )
+            Z = Z.repeat(weights.astype(int), axis=0)
+            weights = np.ones(len(Z))
         epochs = int(inputs.positive(self.max_epochs, "max_epochs"))
         run = update_rule.run(
             Z, inputs.positive(self.eta, "eta") * weights, np.zeros(Z.shape[1]), epochs

@@ -9,7 +9,7 @@ from .. import inputs
 from ..errors import InputError
 from ..inputs import Array
 from ..tasks.svdd import SvddTask
-from .base import FLOATS, Certified
+from .base import FLOATS, Certified, weighted_rows
 
 
 class SVDD(OutlierMixin, Certified):
@@ -34,14 +34,9 @@ class SVDD(OutlierMixin, Certified):
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         X = validate_data(self, X, **FLOATS)
-        weights, rows = inputs.row_weights(sample_weight, len(X)), np.arange(len(X))
-        if weights is not None and not weights.all():
-            inputs.require_finite(X, "X")
-            rows = np.flatnonzero(weights)
-            X, weights = (
-                X[np.ix_(rows, rows) if self.kernel == "precomputed" else rows],
-                weights[rows],
-            )
+        rows, weights = weighted_rows(X, sample_weight)
+        if len(rows) < len(X):
+            X = X[np.ix_(rows, rows) if self.kernel == "precomputed" else rows]
         if self.C is not None:
             C = inputs.positive(self.C, "C", infinity=True)
         elif inputs.positive(self.nu, "nu") <= 1:

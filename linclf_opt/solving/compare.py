@@ -162,12 +162,9 @@ def _conclude(entries: list[Entry], expected: int) -> Comparison:
             value = (entry.best or entry.rows[0]).value
             reference = min(candidates, key=lambda candidate: _distance(value, candidate))
         for row in entry.rows:
-            measurable = reference and row.verdict != "not applicable"
-            rows.append(
-                replace(row, distance=_distance(row.value, reference))
-                if measurable and reference
-                else row
-            )
+            if reference and row.verdict != "not applicable":
+                row = replace(row, distance=_distance(row.value, reference))
+            rows.append(row)
         if entry.best and reference and not _same(entry.best, reference):
             conflicts.append(
                 f"{entry.formulation.name} gives {entry.best.value:.8g}, but "

@@ -73,12 +73,12 @@ def named_solver(formulation: Formulation, solver: str) -> str:
 
 
 def first_verified(
-    formulation: Formulation, task: Task, settings: Settings, tuned: bool = True
+    formulation: Formulation, task: Task, settings: Settings
 ) -> tuple[Solution | None, list[Solution]]:
     """The first verified solution, if any, and every attempt made."""
     attempts: list[Solution] = []
     start, refusal = perf_counter(), None
-    for solver, tol in _ladder(formulation, tuned and settings.condition):
+    for solver, tol in _ladder(formulation, settings.condition):
         spent = perf_counter() - start
         limit = max(FALLBACK_SECONDS, 3 * spent) if attempts else None
         if settings.time_limit:

@@ -171,7 +171,8 @@ class SvddTask(Task):
         values = {"alpha": self.budget * fit.alpha, "r": np.array(r), "xi": xi}
         if self.linear:
             values["a"] = self._center(fit.alpha)
-        value = min(max(fit.dual, self.least_cost.lower), self.least_cost.upper)
+        bounds = self.least_cost
+        value = min(max(fit.dual, bounds.lower), bounds.upper)
         return Outcome(value, values, checks=checks, unchecked=self.untested)
 
     def _center(self, alpha: Array) -> Array:
