@@ -40,7 +40,8 @@ _HOMES = {
     "estimators.svdd": ("SVDD",),
     "checking.findings": ("Finding",),
     "checking.derivation": ("Derivation",),
-    "checking.files": ("check", "load_derivation"),
+    "checking.sweep": ("check",),
+    "checking.loading": ("load_derivation",),
     "checking.routes": ("equivalences", "route"),
 }
 # Each method is a module of its own, as in lo.svdd.primal.

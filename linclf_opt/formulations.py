@@ -6,30 +6,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from .errors import InputError
+from .signatures import call, parameters
 from .solution import Outcome
 from .tasks.task import Task
-
-
-def parameters(function: Callable) -> dict[str, inspect.Parameter]:
-    """The arguments that can be passed to `function` by name."""
-    found = inspect.signature(function).parameters.items()
-    return {name: p for name, p in found if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)}
-
-
-def required(function: Callable) -> list[str]:
-    return [name for name, p in parameters(function).items() if p.default is p.empty]
-
-
-def accepted(function: Callable, data: Mapping[str, Any]) -> dict[str, Any]:
-    """The part of `data` that `function` asks for."""
-    every = inspect.signature(function).parameters
-    if any(p.kind is p.VAR_KEYWORD for p in every.values()):
-        return dict(data)
-    return {name: value for name, value in data.items() if name in every}
-
-
-def call(function: Callable, data: Mapping[str, Any]) -> Any:
-    return function(**accepted(function, data))
 
 
 @dataclass(frozen=True)

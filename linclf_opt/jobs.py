@@ -1,6 +1,9 @@
 """Run independent jobs, in this process or through joblib, and keep what has finished."""
 
-from collections.abc import Callable, Sequence
+import ctypes
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from threading import Timer, get_ident
 from typing import Any
 
 from .errors import InputError
@@ -16,32 +19,74 @@ class Interrupted(KeyboardInterrupt):
         self.finished = finished
 
 
+class OutOfTime(SystemExit):
+    """Not an Exception, so that the code which it stops does not catch it by accident."""
+
+
 def run_jobs(
     function: Callable[..., Any],
     jobs: Sequence[tuple],
+    lost: Callable[..., Any],
     n_jobs: int | None,
-    progress: Progress | None,
-    combine: Callable[[list[Any]], Any],
-) -> Any:
-    """`combine` of the results of `function(*job)`, in the order of the jobs.
+    progress: Progress | None = None,
+) -> list[Any]:
+    """`function(*job)` for each job, or `lost(reason, *job)` for one that takes its worker down.
 
-    With n_jobs=None, an enclosing `joblib.parallel_config` decides.
+    With n_jobs=None, an enclosing `joblib.parallel_config` decides. After Ctrl-C, the list is
+    short: it holds the results that were finished, in order.
     """
-    from joblib import Parallel, delayed
-
     if n_jobs == 0:
         raise InputError("n_jobs must not be 0. Use 1 for this process, or -1 for every core.")
     done: dict[int, Any] = {}
-    calls = (delayed(_numbered)(i, function, job) for i, job in enumerate(jobs))
     try:
-        for i, result in Parallel(n_jobs, return_as="generator_unordered", batch_size=1)(calls):
+        for i, result in _results(function, dict(enumerate(jobs)), lost, n_jobs):
             done[i] = result
             if progress:
                 progress(len(done), len(jobs))
     except KeyboardInterrupt:
-        raise Interrupted(combine([done[i] for i in sorted(done)])) from None
-    return combine([done[i] for i in sorted(done)])
+        pass
+    return [done[i] for i in sorted(done)]
+
+
+def _results(
+    function: Callable[..., Any],
+    waiting: dict[int, tuple],
+    lost: Callable[..., Any],
+    n_jobs: int | None,
+) -> Iterator[tuple[int, Any]]:
+    from joblib import Parallel, delayed, effective_n_jobs
+
+    suspects = 0  # a dead worker does not say which job it had, so try those in flight one by one
+    while waiting:
+        batch = list(waiting)[: 1 if suspects else None]
+        calls = [delayed(_numbered)(i, function, waiting[i]) for i in batch]
+        try:
+            for i, result in Parallel(n_jobs, return_as="generator_unordered", batch_size=1)(calls):
+                del waiting[i]
+                yield i, result
+            suspects = max(suspects - 1, 0)
+        except InputError:
+            raise
+        except Exception as error:
+            if len(batch) > 1:
+                suspects = 2 * effective_n_jobs(n_jobs)
+                continue
+            suspects, cause = 0, str(error).partition("\n")[0].partition(". ")[0]
+            reason = f"its worker was lost ({type(error).__name__}: {cause})"
+            yield batch[0], lost(reason, *waiting.pop(batch[0]))
 
 
 def _numbered(i: int, function: Callable[..., Any], job: tuple) -> tuple[int, Any]:
     return i, function(*job)
+
+
+@contextmanager
+def deadline(seconds: float) -> Iterator[None]:
+    """Raise OutOfTime in this thread. An alarm signal would reach only the main thread."""
+    arguments = ctypes.c_ulong(get_ident()), ctypes.py_object(OutOfTime)
+    timer = Timer(min(seconds, 1e6), ctypes.pythonapi.PyThreadState_SetAsyncExc, arguments)
+    timer.start()
+    try:
+        yield
+    finally:
+        timer.cancel()

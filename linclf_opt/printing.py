@@ -14,8 +14,9 @@ from .expressions.latex import Printer
 from .expressions.names import Names
 from .expressions.plain import plain
 from .expressions.statements import constraint_line, problem_rows
-from .formulations import Formulation, as_formulation, call, parameters, required
+from .formulations import Formulation, as_formulation
 from .quiet import no_warnings
+from .signatures import call, parameters, required
 
 LABEL = 1.3  # in the second sample. With labels of +1 and -1 alone, y'y would print as n.
 COUNTS = ("degree", "k", "m", "n", "d", "p")  # arguments that must stay whole numbers

@@ -1,5 +1,8 @@
 """Show users' text as text."""
 
+from math import isinf, isnan
+from typing import Any
+
 
 def printable(text: object) -> str:
     """With control characters spelled out, so that they cannot drive a terminal."""
@@ -7,11 +10,16 @@ def printable(text: object) -> str:
 
 
 def number(value: float | None, form: str = ".10g") -> str:
-    return "" if value is None or value != value else format(value + 0.0, form)
+    return "" if value is None or isnan(value) else format(value + 0.0, form)
 
 
-def json_number(value: float | None) -> float | str | None:
-    """JSON has no infinity or NaN."""
-    if value is None or value != value:
-        return None
-    return str(value) if abs(value) == float("inf") else float(value)
+def for_json(value: Any) -> Any:
+    """Arrays as lists, and with no infinity or NaN, which JSON lacks."""
+    value = value.tolist() if hasattr(value, "tolist") else value
+    if isinstance(value, dict):
+        return {str(name): for_json(entry) for name, entry in value.items()}
+    if isinstance(value, list | tuple):
+        return [for_json(entry) for entry in value]
+    if isinstance(value, float) and not isinf(value):
+        return None if isnan(value) else value
+    return value if value is None or isinstance(value, int | str) else str(value)

@@ -10,7 +10,7 @@ import slips
 from conftest import ROOT, load
 
 import linclf_opt as lo
-from linclf_opt.checking.files import bundled
+from linclf_opt.checking.loading import bundled
 
 VECTOR = {"w": lambda rng, d: rng.normal(size=d)}
 CHAIN = r'''
@@ -169,3 +169,44 @@ def test_subsets_of_real_data_keep_both_classes():
     X, y = (part[45:100] for part in load("iris"))
     assert lo.check_claim(lambda X, y: len(set(y)) == 2, X=X, y=y)
     assert set(lo.check_claim(lambda X, y: False, X=X, y=y).counterexample["y"]) == {0, 1}
+
+
+def test_changing_the_data_in_place_reaches_no_other_function():
+    def centred(X, y, C):
+        X -= X.mean(axis=0)
+        return slips.ridge(X, y, C)
+
+    def doubled(X):
+        X *= 2
+        return X
+
+    assert lo.check_equivalent(centred, slips.ridge).verdict == "refuted"
+    assert lo.check_identity(doubled, lambda X: X).verdict == "refuted"
+    X, y = load("iris")
+    assert not lo.compare([centred, slips.ridge], X=X, y=y, C=1.0).agree
+    assert np.array_equal(X, load("iris")[0])
+
+
+@pytest.mark.parametrize("default", [1, 1.0])
+def test_a_slip_does_not_hide_behind_a_shared_default(default):
+    def scaled(X, lam=default):
+        return X / lam
+
+    assert lo.check_identity(scaled, lambda X, lam=default: X * lam).verdict == "refuted"
+    assert lo.check_identity(scaled, lambda X, lam=default: X * (1 / lam))
+    assert lo.check_identity(scaled, lambda X, lam=default: X * lam, lam=[1])
+    assert lo.check_identity(scaled, lambda X, lam=default: X * {1: 1}[lam])
+
+
+@pytest.mark.parametrize(
+    ("holds", "verdict"),
+    [
+        (lambda best, C: best["alpha"] <= C, "consistent"),
+        (lambda best: best["xi"] >= 0, "consistent"),
+        (lambda best: best["alpha"] > 0, "inconclusive"),
+        (lambda best, C: best["alpha"] <= 0.99 * C, "refuted"),
+    ],
+)
+def test_a_solvers_noise_decides_no_bare_comparison(holds, verdict):
+    finding = lo.check_optimum(lo.svdd.primal, holds)
+    assert finding.verdict == verdict and ("xi" in finding.sides) == (verdict == "refuted")

@@ -31,6 +31,7 @@ SAVED = {
     ),
     "numbers as headings, in capitals": CLEAN.replace("a,b,c,d,kind", "400,410,420,430,Kind"),
     "an unnamed feature": CLEAN.replace("a,b", ",b", 1),
+    "numpy's header": "# " + FRAME.to_csv(index=False, sep=" "),
     "trailing delimiter": CLEAN.replace("\n", ",\n"),
 }
 
@@ -51,6 +52,8 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(way, tmp_path):
         (CLEAN.replace("3.9", "3,9", 1), "Row 3 has 6 cells"),
         (CLEAN.replace(",one", "", 1), "label in row 2"),
         ('a,kind\n"1,234",x\n"5,678",y\n12,x\n', "thousands"),
+        ("a;kind\n900;x\n1.011;y\n", "--decimal-point"),
+        ("a\tkind\n900\tx\n1.011\ty\n", "--decimal-point"),
         ("a;b;kind\n1,5;1.234;x\n2,5;7,1;y\n", "'1.234' in row 2"),
         ("a,kind\n", "no rows"),
         (CLEAN.replace(",two", ',"two', 1), "Row 12 has an unpaired quotation mark"),
@@ -64,6 +67,12 @@ def test_a_bad_file_gets_its_row_and_column(text, message, tmp_path, command):
     (path := tmp_path / "data.csv").write_text(text)
     result = command("compare", "fisher", path, "--label", "kind")
     assert result.exit_code == 2 and message in result.stderr
+
+
+@pytest.mark.parametrize(("mark", "delimiter"), [(".", ";"), (",", "\t")])
+def test_an_ambiguous_decimal_mark_can_be_named(mark, delimiter, tmp_path):
+    (path := tmp_path / "data.csv").write_text(f"a{delimiter}kind\n1{mark}011{delimiter}y\n")
+    assert load_file(str(path), decimal=mark).X.tolist() == [[1.011]]
 
 
 @pytest.mark.parametrize("method", METHODS, ids=lambda method: method.name)

@@ -11,6 +11,7 @@ from sklearn.svm import OneClassSVM
 
 import linclf_opt as lo
 from linclf_opt.methods.catalogue import METHODS
+from linclf_opt.signatures import accepted
 
 ROUTES = [None, "CLARABEL"]
 FORMULATIONS = [(m, f) for m in METHODS for f in m.formulations]
@@ -58,8 +59,8 @@ def test_svdd_ignores_shift_and_scale(name, shift, scale):
 def test_a_tuned_answer_solves_the_problem_as_stated(f, positive):
     X, y = load("iris")
     data = {"X": X[::3], "y": y[::3] == positive, "C": 0.3}
-    data = lo.formulations.accepted(lambda X, C: 0, data) if "svdd" in f.name else data
-    data = lo.formulations.accepted(f, data) | ({"kernel": "rbf"} if "one_class" in f.name else {})
+    data = accepted(lambda X, C: 0, data) if "svdd" in f.name else data
+    data = accepted(f, data) | ({"kernel": "rbf"} if "one_class" in f.name else {})
     solution, problem = lo.solve(f, **data), f(**data)
     if not solution.values:
         assert problem.solve(solver="CLARABEL") == solution.value

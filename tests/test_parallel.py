@@ -1,3 +1,4 @@
+import os
 import sys
 import warnings
 from concurrent.futures import ThreadPoolExecutor
@@ -61,5 +62,37 @@ def test_ctrl_c_keeps_what_has_finished(folder, command):
     with pytest.raises(Interrupted) as stop:
         lo.check(path)
     assert list(stop.value.finished[0].steps) == ["sound", "slip"]
+    assert "2 of 3 steps" in stop.value.finished[0].error
     result = command("check", path)
     assert result.exit_code == 130 and "Interrupted. 2 steps" in result.stdout
+
+
+def test_ctrl_c_keeps_the_finished_solves_of_a_formulation():
+    def stop_at_two(done, total):
+        if done == 2:
+            raise KeyboardInterrupt
+
+    with pytest.raises(Interrupted) as stop:
+        lo.compare([lo.svdd.dual], X=load("iris")[0], C=0.1, progress=stop_at_two)
+    result = stop.value.finished
+    assert [row.solver for row in result.rows] == ["SMO", "CLARABEL"] and not result.agree
+
+
+@pytest.mark.parametrize(
+    ("old", "new"), [("derivation = lo", "DIE; derivation = lo"), ('print("chatter")', "DIE")]
+)
+def test_a_file_that_kills_its_worker_loses_no_other(folder, old, new):
+    killer = CHAIN.replace(old, new.replace("DIE", "import os; os._exit(1)"))
+    (folder / "a_killer.py").write_text(killer)
+    killed, _, chain = lo.check(folder, trials=8, n_jobs=2)
+    assert len(killed.errors) == 1 and "worker was lost" in killed.errors[0]
+    assert chain.to_dict() == lo.check(folder / "chain.py", trials=8)[0].to_dict()
+
+
+def test_a_solve_that_kills_its_worker_loses_no_other():
+    def killer(X):
+        os._exit(1)
+
+    options = {"solvers": "CLARABEL", "n_jobs": 2}
+    result = lo.compare([killer, lo.svdd.dual], X=load("iris")[0], C=0.1, **options)
+    assert [row.verdict for row in result.rows] == ["failed", "verified"] and not result.agree

@@ -9,7 +9,7 @@ import slips
 import textbook
 
 import linclf_opt as lo
-from linclf_opt.checking.files import bundled
+from linclf_opt.checking.loading import bundled
 from linclf_opt.methods.catalogue import METHODS
 
 

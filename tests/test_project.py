@@ -15,6 +15,7 @@ LAYERS = [
     "quiet",
     "text",
     "jobs",
+    "signatures",
     "solution",
     "algorithms",
     "answers",

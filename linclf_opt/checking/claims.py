@@ -12,7 +12,8 @@ import numpy as np
 
 from ..certificates.conditions import Scales, feasibility
 from ..errors import InputError
-from ..formulations import Formulation, accepted, as_formulation, call, parameters, required
+from ..formulations import Formulation, as_formulation
+from ..signatures import accepted, call, parameters, required
 from ..solution import Solution
 from ..solving.attempt import build_problem
 from . import trials
@@ -37,16 +38,11 @@ def equivalent(
     def test(**data: Any) -> Iterator[Relation]:
         trials.assume(first.applies(data) and second.applies(data))
         one, other = trials.certified(first, **data), trials.certified(second, **data)
-        if (
-            one.value == -other.value
-            and not one.values
-            and not other.values
-            and one.status == other.status
-        ):
+        if one.value == -other.value and _infeasible(one) and _infeasible(other):
             raise Unusable("both are infeasible")  # which a right primal and dual can be
         yield _same_value(one, other, transform, data)
         if map and one.values and other.values:
-            yield from _is_optimal(_after(map, one, data), second, other, data)
+            yield from _is_optimal(call(map, data, one), second, other, data)
 
     title = f"{first.name} and {second.name} are equivalent"
     made = recipe("equivalent", first, second, map=map, transform=transform)
@@ -59,9 +55,7 @@ def alternatives(f: Any, g: Any, **where: Any) -> Claim:
     pair = as_formulation(f), as_formulation(g)
 
     def test(**data: Any) -> Relation:
-        one, other = (
-            trials.certified(side, **data).status.startswith("infeasible") for side in pair
-        )
+        one, other = (_infeasible(trials.certified(side, **data)) for side in pair)
         names = f"{pair[0].name} is feasible", f"{pair[1].name} is infeasible"
         return Relation(np.array(not one), np.array(other), "=", names, precision=CERTIFIED)
 
@@ -75,7 +69,7 @@ def at_optimum(f: Any, holds: Function, **where: Any) -> Claim:
     f = as_formulation(f)
 
     def test(**data: Any) -> Any:
-        return _after(holds, trials.optimum(f, **data), data)
+        return call(holds, data, trials.optimum(f, **data))
 
     title = f"{_name(holds, 'the property')} holds at the optimum of {f.name}"
     return _finish(Claim.about(title, test, [f], recipe("at_optimum", f, holds), [holds]), where)
@@ -112,9 +106,8 @@ def gradient(f: Function, slope: Function, wrt: str, **where: Any) -> Claim:
 
 def claim(test: Function, **where: Any) -> Claim:
     """Any claim: `test` takes data, and returns relations, or True or False."""
-    return _finish(
-        Claim.about(_name(test, "the claim"), test, [test], recipe("claim", test)), where
-    )
+    title = _name(test, "the claim")
+    return _finish(Claim.about(title, test, [test], recipe("claim", test)), where)
 
 
 def _checker(maker: Callable[..., Claim]) -> Callable[..., Finding]:
@@ -149,10 +142,8 @@ def _name(function: Function, otherwise: str) -> str:
     return otherwise if name.startswith("<") else name
 
 
-def _after(callback: Function, first: Any, data: dict[str, Any]) -> Any:
-    """Call with `first`, and then whatever data the callback's other parameters name."""
-    taken = next(iter(parameters(callback)), None)
-    return callback(first, **{k: v for k, v in accepted(callback, data).items() if k != taken})
+def _infeasible(solution: Solution) -> bool:
+    return solution.status.startswith("infeasible")
 
 
 def _between(
@@ -173,11 +164,11 @@ def _same_value(one: Solution, other: Solution, transform: Function | None, data
     ends = np.array([one.certificate.lower, one.certificate.upper])
     scale = max(other.certificate.bounds.scale, 0 if transform else one.certificate.bounds.scale)
     if transform:
-        ends = np.array([_after(transform, end, data) for end in ends], dtype=float)
+        ends = np.array([call(transform, data, end) for end in ends], dtype=float)
     left, right = ends.mean(), (other.certificate.lower + other.certificate.upper) / 2
     if ends[0] != ends[1] and not np.ptp(ends) <= 1e-6 * max(scale, abs(left)):
         raise Unusable("the transform magnifies the solver's error")
-    names = one.formulation + ", transformed" * bool(transform), other.formulation
+    names = f"{one.formulation}, transformed" if transform else one.formulation, other.formulation
     names = names if names[0] != names[1] else ("the first", "the second")
     return Relation(np.array(left), np.array(right), "=", names, scale, CERTIFIED)
 

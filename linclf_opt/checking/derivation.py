@@ -2,18 +2,21 @@
 
 import inspect
 from collections.abc import Callable, Sequence
+from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import networkx as nx
 
 from ..errors import InputError
-from ..formulations import parameters
+from ..signatures import parameters
 from .claim import TRIALS, Claim
 from .claims import claim
 from .results import Checked, StepResult
 
 MAX_CACHED = 5000
+# While a file is loaded: every derivation that it makes, even one whose name it then reuses.
+made: ContextVar[list["Derivation"]] = ContextVar("made")
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +52,7 @@ class Derivation:
         caller = inspect.stack(0)[1]
         self.path, self.preface = caller.filename, caller.frame.f_globals.get("__doc__") or ""
         self._cache: dict = {}
+        made.get([]).append(self)
 
     def step(
         self, statement: str, *, after: Any = (), corrects: Any = None, **where: Any
@@ -103,27 +107,30 @@ class Derivation:
 
     def __getitem__(self, name: str) -> Claim:
         step = self.steps[name]
-        made = claim(step.function) if parameters(step.function) else step.function()
-        if not isinstance(made, Claim):
+        stated = claim(step.function) if parameters(step.function) else step.function()
+        if not isinstance(stated, Claim):
             raise InputError(
                 f"The step {name!r} takes no data, so it must return a claim, such as "
                 "lo.equivalent(f, g), without `check_`. Or give it arguments such as X and C."
             )
-        own = made.given
-        made = made.where(**self.where).where(**own).where(**step.where)
+        stated = stated.where(**self.where).where(**stated.given).where(**step.where)
         source = f"lo.load_derivation({self.path!r}, {self.title!r})[{name!r}]"
-        return replace(made, title=name, recipe=("", source))
+        return replace(stated, title=name, recipe=("", source))
 
     def check_step(self, name: str, seed: int = 0, trials: int = TRIALS) -> StepResult:
         if len(self._cache) > MAX_CACHED:
             self._cache.clear()
-        made = self[name]
-        finding = made.check(seed, trials, self._cache)
-        return replace(self.unchecked(name), finding=finding, links=made.links)
+        stated = self[name]
+        finding = stated.check(seed, trials, self._cache)
+        return replace(self.unchecked(name), finding=finding, links=stated.links)
 
     def unchecked(self, name: str) -> StepResult:
         step = self.steps[name]
         return StepResult(name, step.statement, step.words, step.after, step.mistake, step.corrects)
+
+    def outline(self) -> Checked:
+        """Every step in order, with no verdict yet."""
+        return self.conclude([self.unchecked(name) for name in self.order()])
 
     def check(self, seed: int = 0, trials: int = TRIALS) -> Checked:
         """Check every step, and blame the earliest false one."""
@@ -131,9 +138,8 @@ class Derivation:
         return self.conclude([self.check_step(name, seed, trials) for name in self.order()])
 
     def conclude(self, steps: Sequence[StepResult]) -> Checked:
-        return Checked(
-            self.title, self.path, {}, self.method, self.preface, self.figures
-        ).with_steps(steps)
+        empty = Checked(self.title, self.path, {}, self.method, self.preface, self.figures)
+        return empty.with_steps(steps)
 
 
 def _step_name(step: Any) -> str:

@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from ..text import json_number, printable
+from ..text import for_json, printable
 
 Verdict = Literal["consistent", "refuted", "inconclusive"]
 
@@ -29,10 +29,12 @@ class Finding:
     def headline(self) -> str:
         if self.verdict == "refuted":
             return "refuted"
-        counted = f"{self.instances} instance{'s' * (self.instances != 1)}"
-        undecided = sum(self.skipped.values())
+        counted = "1 instance" if self.instances == 1 else f"{self.instances} instances"
+        if self.verdict == "consistent" and self.skipped:
+            undecided = f"{sum(self.skipped.values())} more undecided: {'; '.join(self.skipped)}"
+            return f"consistent on {counted} ({undecided})"
         if self.verdict == "consistent":
-            return f"consistent on {counted}" + f" ({undecided} more undecided)" * bool(undecided)
+            return f"consistent on {counted}"
         why = "; ".join(f"{count} skipped: {reason}" for reason, count in self.skipped.items())
         return f"inconclusive: only {counted} usable. {why or 'Too few meet the assumptions.'}"
 
@@ -64,16 +66,13 @@ class Finding:
             "verdict": self.verdict,
             "instances": self.instances,
             "skipped": self.skipped,
-            "counterexample": _plain(self.counterexample),
-            "sides": _plain(self.sides),
+            "counterexample": for_json(self.counterexample),
+            "sides": for_json(self.sides),
             "test": None if self.counterexample is None else self.as_test(),
         }
 
     def __repr__(self) -> str:
         return printable("\n  ".join([f"{self.claim}: {self.headline}", *self.evidence()]))
-
-    def __str__(self) -> str:
-        return repr(self)
 
     def _repr_html_(self) -> str:
         head = f"<p>{escape(self.claim)}: <b>{escape(self.headline)}</b></p>"
@@ -97,14 +96,3 @@ def _literal(value: Any) -> str:
         return f"np.array({_literal(value.tolist())})"
     text = repr(value.item() if isinstance(value, np.generic) else value)
     return text if isinstance(value, str) else re.sub(r"\b(inf|nan)\b", r"np.\1", text)
-
-
-def _plain(value: Any) -> Any:
-    value = value.tolist() if isinstance(value, np.ndarray | np.generic) else value
-    if isinstance(value, dict):
-        return {str(name): _plain(entry) for name, entry in value.items()}
-    if isinstance(value, list | tuple):
-        return [_plain(entry) for entry in value]
-    if isinstance(value, float):
-        return json_number(value)
-    return value if value is None or isinstance(value, int | str) else str(value)

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from ..errors import InputError
-from ..formulations import call, required
 from ..inputs import Array
+from ..signatures import call, required
 
 KNOWN = ("X", "y", "K", "C")
 SHAPES = (

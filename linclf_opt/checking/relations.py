@@ -44,6 +44,10 @@ class Relation:
             "Return the relation, or a list of them. It has no truth value of its own."
         )
 
+    @property
+    def sides(self) -> dict[str, Array]:
+        return {self.names[0]: self.left, self.names[1]: self.right}
+
     def difference(self) -> tuple[float, float]:
         """By how much the relation fails, and the size of its sides."""
         left, right = self.left, self.right

@@ -61,11 +61,8 @@ class StepResult:
         if self.status == "rests on a false step":
             return f"rests on {', '.join(self.rests_on)}, and is itself {self.finding.headline}"
         if self.mistake:
-            return (
-                "a mistake, refuted as expected"
-                if self.false
-                else f"meant to be refuted, but {self.finding.headline}"
-            )
+            missed = f"meant to be refuted, but {self.finding.headline}"
+            return "a mistake, refuted as expected" if self.false else missed
         return self.finding.headline + (f"; corrects {self.corrects}" if self.corrects else "")
 
 
@@ -98,6 +95,12 @@ class Checked:
         return self.ok
 
     @property
+    def errors(self) -> list[str]:
+        """The file's, and those of its steps."""
+        found = (self.error, *(step.error for step in self.steps.values()))
+        return list(dict.fromkeys(filter(None, found)))
+
+    @property
     def blamed(self) -> list[str]:
         """The false steps that rest on no other false step."""
         return [name for name, step in self.steps.items() if step.status == "refuted"]
@@ -105,9 +108,8 @@ class Checked:
     def graph(self) -> nx.DiGraph:
         graph = nx.DiGraph()
         graph.add_nodes_from((name, {"status": step.status}) for name, step in self.steps.items())
-        graph.add_edges_from(
-            (p, name) for name, s in self.steps.items() for p in s.after if p in graph
-        )
+        for name, step in self.steps.items():
+            graph.add_edges_from((parent, name) for parent in step.after if parent in graph)
         return graph
 
     def to_dict(self) -> dict[str, Any]:

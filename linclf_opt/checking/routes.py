@@ -6,8 +6,9 @@ from typing import Any
 import networkx as nx
 
 from ..errors import InputError
-from .files import bundled, check, load_derivation
+from .loading import bundled, load_derivation
 from .results import Checked, StepResult
+from .sweep import check
 
 
 def equivalences(results: Sequence[Checked] | Checked) -> nx.Graph:

@@ -1,5 +1,6 @@
 """Try a claim on one instance. Only certified solves count."""
 
+import math
 from collections.abc import Callable, Iterator
 from contextvars import ContextVar
 from copy import deepcopy
@@ -10,8 +11,9 @@ import cvxpy as cp
 import numpy as np
 
 from ..errors import InputError, NotConvexError, NotVerifiedError
-from ..formulations import Formulation, accepted, as_formulation, call
+from ..formulations import Formulation, as_formulation
 from ..quiet import no_warnings
+from ..signatures import accepted, call
 from ..solution import Solution
 from ..solving.attempt import DIRECT, Settings, attempt
 from .relations import ARITHMETIC, SOLVED, Relation, Unusable
@@ -26,8 +28,10 @@ class Unmet(Unusable):
 @dataclass
 class _Context:
     tolerances: tuple[float, ...] = FIRST_TRY
-    solved: bool = False
     cache: dict = field(default_factory=dict)  # the steps of a derivation repeat many solves
+    stretch: float | None = None  # if set, solutions lose their noise and are scaled by this
+    solutions: list[Solution] = field(default_factory=list)  # those that the test asked for
+    boolean: bool = False  # whether the test returned a bare True or False
 
 
 _context: ContextVar[_Context] = ContextVar("trial")
@@ -37,6 +41,10 @@ _context: ContextVar[_Context] = ContextVar("trial")
 class Failure:
     excess: float
     sides: dict[str, Any]
+    related: bool = True  # False if the test said only False
+
+    def resembles(self, other: "Failure | None") -> bool:
+        return other is not None and math.isclose(self.excess, other.excess, rel_tol=0.1)
 
     @property
     def finite(self) -> bool:
@@ -55,7 +63,6 @@ def certified(formulation: Any, /, **data: Any) -> Solution:
     If the formulation's assumptions fail, or no solve is verified, the instance is skipped.
     """
     context = _context.get(_Context())
-    context.solved = True
     function = getattr(formulation, "build", formulation)
     formulation = as_formulation(formulation)
     data = accepted(formulation, data)
@@ -66,9 +73,11 @@ def certified(formulation: Any, /, **data: Any) -> Solution:
     solution = context.cache[key]
     if not solution.verified:
         raise Unusable(f"{formulation.name} was not verified")
-    return replace(
-        solution, values=deepcopy(solution.values), multipliers=deepcopy(solution.multipliers)
-    )
+    context.solutions.append(solution)
+    if context.stretch:
+        return _without_noise(solution, data, context.stretch)
+    values, multipliers = deepcopy((solution.values, solution.multipliers))
+    return replace(solution, values=values, multipliers=multipliers)
 
 
 def optimum(formulation: Any, /, **data: Any) -> Solution:
@@ -77,6 +86,24 @@ def optimum(formulation: Any, /, **data: Any) -> Solution:
     if not solution.values:
         raise Unusable(f"{solution.formulation} is {solution.status}")
     return solution
+
+
+def _without_noise(solution: Solution, data: dict[str, Any], stretch: float) -> Solution:
+    """Put entries that a solver left just beside 0, 1 or a number such as C on that number."""
+    marks = [0.0, 1.0, -1.0, *(value for value in data.values() if isinstance(value, float | int))]
+
+    def clean(value: Any) -> Any:
+        if isinstance(value, list):  # the parts of a cone's multiplier
+            return [*map(clean, value)]
+        for mark in marks:
+            value = np.where(np.isclose(value, mark, rtol=1e-7, atol=1e-7), mark, value)
+        return value * stretch
+
+    values, multipliers = (
+        {name: clean(value) for name, value in named.items()}
+        for named in (solution.values, solution.multipliers)
+    )
+    return replace(solution, value=clean(solution.value), values=values, multipliers=multipliers)
 
 
 def _fingerprint(item: tuple[str, Any]) -> tuple:
@@ -108,20 +135,34 @@ def try_instance(test: Callable[..., Any], data: dict[str, Any], cache: dict) ->
     """None if the claim holds here. Raises Unusable if this instance cannot tell."""
     first = _Context(cache=cache)
     failure = _evaluate(test, data, first)
+    if first.solutions and first.boolean and not (failure and failure.related):
+        return _exact_comparison(test, data, cache, failure)
     if failure is None:
         return None
     # A real failure stays when the solves are more accurate, or the rounding falls differently.
-    if first.solved:
-        again = [_evaluate(test, data, _Context(SECOND_LOOK, cache=cache))]
+    if first.solutions:
+        steady = failure.resembles(_evaluate(test, data, _Context(SECOND_LOOK, cache)))
     else:
-        again = [_evaluate(test, nudged, _Context(cache=cache)) for nudged in _nudged(data)]
-    for other in again:
-        steady = other and (
-            other.excess == failure.excess or abs(other.excess / failure.excess - 1) < 0.1
-        )
-        if not steady and (first.solved or other is not None):
-            raise Unusable("the failure did not survive a second look")
+        again = (_evaluate(test, nudged, _Context(cache=cache)) for nudged in _nudged(data))
+        steady = all(other is None or failure.resembles(other) for other in again)
+    if not steady:
+        raise Unusable("the failure did not survive a second look")
     return failure
+
+
+def _exact_comparison(
+    test: Callable[..., Any], data: dict[str, Any], cache: dict, failure: Failure | None
+) -> Failure | None:
+    """A bare `alpha <= C` or `alpha > 0` has no tolerance, so a solver's noise could decide it."""
+
+    def fails(stretch: float, tolerances: tuple[float, ...] = FIRST_TRY) -> bool:
+        return _evaluate(test, data, _Context(tolerances, cache, stretch)) is not None
+
+    if not fails(1.0):
+        return None
+    if failure and all(fails(stretch, SECOND_LOOK) for stretch in (1.0, 1 - 1e-6, 1 + 1e-6)):
+        return failure
+    raise Unusable("a solver's noise decides the comparison: use lo.equal or lo.at_most")
 
 
 def _nudged(data: dict[str, Any]) -> Iterator[dict[str, Any]]:
@@ -137,9 +178,9 @@ def _evaluate(test: Callable[..., Any], data: dict[str, Any], context: _Context)
     token = _context.set(context)
     try:
         with no_warnings, np.errstate(all="ignore"):
-            result = call(test, deepcopy(data))
+            result = call(test, data)
             results = list(result) if isinstance(result, list | tuple | Iterator) else [result]
-            return _first_failure(results, data, context.solved)
+            return _first_failure(results, data, context)
     except (np.linalg.LinAlgError, ZeroDivisionError, cp.SolverError, NotVerifiedError) as error:
         raise Unusable(f"{type(error).__name__}: {str(error).splitlines()[0]}") from None
     except NotConvexError as error:
@@ -148,32 +189,33 @@ def _evaluate(test: Callable[..., Any], data: dict[str, Any], context: _Context)
         _context.reset(token)
 
 
-def _first_failure(results: list[Any], data: dict[str, Any], solved: bool) -> Failure | None:
+def _first_failure(results: list[Any], data: dict[str, Any], context: _Context) -> Failure | None:
     if not results:
         raise Unusable("the check had nothing to compare")
-    tables = [
-        v
-        for name, v in data.items()
-        if isinstance(v, np.ndarray) and v.dtype.kind in "fi" and name != "y"
-    ]
-    size = max((float(abs(table).max(initial=0)) for table in tables), default=1.0) or 1.0
-    undecided = None
+    precision, undecided = SOLVED if context.solutions else ARITHMETIC, None
     for result in results:
         if isinstance(result, Relation):
             try:
-                if excess := result.failure(SOLVED if solved else ARITHMETIC, size):
-                    return Failure(
-                        excess, dict(zip(result.names, (result.left, result.right), strict=True))
-                    )
+                if excess := result.failure(precision, _size(data)):
+                    return Failure(excess, result.sides)
             except Unusable as error:
                 undecided = error
-        elif np.asarray(result).dtype != bool:
+            continue
+        if np.asarray(result).dtype != bool:
             raise InputError(
                 "A check must return lo.equal(...), lo.at_most(...), True or False, or a list of "
                 f"them. This one returned {type(result).__name__}."
             )
-        elif not np.all(result):
-            return Failure(1.0, {})
+        context.boolean = True
+        if not np.all(result):  # there are no sides to show, so show what the test saw
+            seen = {name: v for found in context.solutions for name, v in found.values.items()}
+            return Failure(1.0, seen, related=False)
     if undecided:
         raise undecided
     return None
+
+
+def _size(data: dict[str, Any]) -> float:
+    arrays = [v for name, v in data.items() if isinstance(v, np.ndarray) and name != "y"]
+    peaks = [float(abs(array).max(initial=0)) for array in arrays if array.dtype.kind in "fi"]
+    return max(peaks, default=1.0) or 1.0

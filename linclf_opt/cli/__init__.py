@@ -1,13 +1,14 @@
 """The command `linclf-opt`. Each subcommand imports what it needs, so that --help is quick."""
 
 import sys
-from collections import Counter
+from functools import partial
 from typing import Annotated, Any
 
 import typer
 from typer import Argument, Option
 
 from ..errors import InputError
+from ..text import for_json
 from . import terminal
 from .terminal import BAD_INPUT, FAILED, INTERRUPTED, plain_errors, progress_bar
 
@@ -33,6 +34,22 @@ Json = Annotated[bool, Option("--json", help="Print JSON instead of text.")]
 Jobs = Annotated[
     int, Option("--jobs", "--n-jobs", "-j", help="Processes to use; -1 for all cores.")
 ]
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        terminal.show(f"linclf-opt {version('linclf-opt')}, on cvxpy {version('cvxpy')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _common(
+    version: Annotated[
+        bool, Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None: ...
 
 
 @app.command("list")
@@ -64,7 +81,10 @@ def compare(
         Option(help="Use these classes: A,B. A classifier sets a single one against the rest."),
     ] = None,
     ignore: Annotated[list[str] | None, Option(help="Leave out this CSV column.")] = None,
-    decimal_comma: Annotated[bool, Option("--decimal-comma", help="Read 1,234 as 1.234.")] = False,
+    decimal_comma: Annotated[
+        bool | None,
+        Option("--decimal-comma/--decimal-point", help="The decimal mark, if it is ambiguous."),
+    ] = None,
     settings: Settings = None,
     solver: Annotated[list[str] | None, Option(help="Use only this solver. Repeatable.")] = None,
     tol: Annotated[float | None, Option(help="The accuracy to ask of every solver.")] = None,
@@ -75,13 +95,12 @@ def compare(
 ) -> None:
     """Solve every formulation of a method on every solver, and verify each answer."""
     with plain_errors():
-        from ..jobs import Interrupted
         from ..methods.catalogue import method_named
         from ..solving.compare import compare
         from .datasets import load
 
-        chosen = method_named(method)
-        dataset = load(data, label, ignore, decimal_comma).select(classes or [], chosen.labelled)
+        chosen, decimal = method_named(method), {True: ",", False: ".", None: None}[decimal_comma]
+        dataset = load(data, label, ignore, decimal).select(classes or [], chosen.labelled)
         if not classes and not chosen.takes(dataset.y):
             dataset = dataset.select([min(dataset.class_counts())], labelled=True)
         used = chosen.settings(dataset.X, dict(map(_setting, settings or [])))
@@ -90,28 +109,19 @@ def compare(
         options |= {"solvers": solver and ",".join(solver).split(","), "condition": not as_written}
         for name in set(used).intersection([*options, "X", "y", "progress"]):
             raise InputError(f"{name} cannot be given with --set. See --help for the options.")
-        try:
-            with progress_bar("Solving") as progress:
-                result = compare(
-                    chosen.formulations, progress=progress, **options, **arrays, **used
-                )
-            code = 0 if result.agree else FAILED
-        except Interrupted as stop:
-            result, code = stop.finished, INTERRUPTED
 
+        sweep = partial(compare, chosen.formulations, **options, **arrays, **used)
+        result, interrupted = terminal.with_progress("Solving", sweep)
         if as_json:
-            described = {"source": dataset.source, "rows": len(dataset.X), "label": dataset.label}
-            described |= {"columns": dataset.columns, "classes": dataset.class_counts()}
-            shown = {name: str(v) if v == float("inf") else v for name, v in used.items()}
-            head = {"method": chosen.name, "data": described | {"skipped": dataset.skipped}}
-            terminal.show_json(head | {"settings": shown} | result.to_dict())
+            head = {"method": chosen.name, "data": dataset.to_dict(), "settings": for_json(used)}
+            terminal.show_json(head | result.to_dict())
         else:
             terminal.show(dataset.describe())
             if used:
                 terminal.show("Settings: " + ", ".join(f"{k} = {v}" for k, v in used.items()))
             terminal.show()
             terminal.show(result)
-    raise typer.Exit(code)
+    raise typer.Exit(INTERRUPTED if interrupted else 0 if result.agree else FAILED)
 
 
 @app.command()
@@ -120,37 +130,24 @@ def check(
     seed: Seed = 0,
     trials: Trials = 60,
     step: Annotated[list[str] | None, Option(help="Check only this step. Repeatable.")] = None,
+    time_limit: Annotated[float, Option(help="Seconds allowed for each step.")] = 600.0,
     jobs: Jobs = 1,
     as_json: Json = False,
 ) -> None:
     """Check derivations step by step, and show a small counterexample to any false step."""
     with plain_errors():
-        from ..checking.files import check
-        from ..jobs import Interrupted
+        from ..checking.sweep import check
+        from .showing import verdicts_text
 
-        try:
-            with progress_bar("Checking") as progress:
-                options: dict[str, Any] = {"seed": seed, "trials": trials, "steps": step}
-                results = check(*files or (), n_jobs=jobs, progress=progress, **options)
-            code = _exit_code(results)
-        except Interrupted as stop:
-            results, code = stop.finished, INTERRUPTED
-
+        options = {"seed": seed, "trials": trials, "steps": step, "time_limit": time_limit}
+        sweep = partial(check, *files or (), n_jobs=jobs, **options)  # type: ignore[arg-type]
+        results, interrupted = terminal.with_progress("Checking", sweep)
+        code = INTERRUPTED if interrupted else _exit_code(results)
         if as_json:
             derivations = [result.to_dict() for result in results]
             terminal.show_json({"ok": code == 0, "seed": seed, "derivations": derivations})
-            raise typer.Exit(code)
-        steps = [step for result in results for step in result.steps.values()]
-        for result in results:
-            terminal.show(f"{result}\n")
-        for blamed in [step for step in steps if step.status == "refuted"][:3]:
-            terminal.show(f"As a test:\n\n{blamed.finding.as_test()}")  # type: ignore[union-attr]
-        counts = Counter(step.status for step in steps)
-        counts.update("unreadable file" for result in results if result.error)
-        tally = ", ".join(f"{status}: {count}" for status, count in counts.items())
-        terminal.show(
-            "Interrupted. " * (code == INTERRUPTED) + f"{len(steps)} steps. {tally.capitalize()}."
-        )
+        else:
+            terminal.show(verdicts_text(results, interrupted))
     raise typer.Exit(code)
 
 
@@ -167,11 +164,13 @@ def show(
 ) -> None:
     """Print a formulation, or derive its dual."""
     with plain_errors():
-        from .showing import shown
+        from .showing import formulation_text, route_text
 
-        terminal.show(
-            shown(name, dual, steps, latex, dict(map(_setting, settings or [])), leads_to)
-        )
+        data = dict(map(_setting, settings or []))
+        if leads_to:
+            terminal.show(route_text(name, leads_to))
+        else:
+            terminal.show(formulation_text(name, dual, steps, latex, data))
 
 
 @app.command()
@@ -190,12 +189,14 @@ def report(
 
         with progress_bar("Building the report") as progress:
             results = write_report(output, files or (), seed, trials, jobs, progress)
+        for error in (error for result in results for error in result.errors):
+            terminal.show(error)
         terminal.show(f"Wrote {output}." + ("" if all(results) else " Some steps fail."))
     raise typer.Exit(_exit_code(results))
 
 
 def _exit_code(results: list[Any]) -> int:
-    if any(r.error or any(step.error for step in r.steps.values()) for r in results):
+    if any(result.errors for result in results):
         return BAD_INPUT
     return 0 if all(results) else FAILED
 

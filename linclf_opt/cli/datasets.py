@@ -3,12 +3,15 @@
 import re
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from ..errors import InputError
 from ..inputs import Array
-from .tables import MISSING, Table, is_counter, read_table
+from .cells import MISSING, canonical, is_counter
+from .layout import read_table
+from .tables import Table
 
 BUNDLED = ("iris", "wine", "breast_cancer", "digits")
 USUAL_LABELS = ("label", "class", "target", "species", "y")
@@ -34,10 +37,8 @@ class Dataset:
         if self.y is None or not classes:
             return self
         present = [str(label) for label in np.unique(self.y)]
-        classes = [
-            part.strip() for c in classes for part in ([c] if c in present else c.split(","))
-        ]
-        classes = [name if name in present else _canonical(name) for name in classes]
+        parts = [part for c in classes for part in ([c] if c in present else c.split(","))]
+        classes = [name if name in present else canonical(name) for name in map(str.strip, parts)]
         for name in set(classes).difference(present):
             raise InputError(f"There is no class {name!r}. Choose from {', '.join(present[:30])}.")
         chosen = np.isin(self.y, classes)
@@ -49,6 +50,11 @@ class Dataset:
         names, counts = np.unique([] if self.y is None else self.y, return_counts=True)
         return dict(zip(names.tolist(), counts.tolist(), strict=True))
 
+    def to_dict(self) -> dict[str, Any]:
+        head = {"source": self.source, "rows": len(self.X), "label": self.label}
+        used = {"columns": self.columns, "classes": self.class_counts(), "skipped": self.skipped}
+        return head | used
+
     def describe(self) -> str:
         def some(items: list[str]) -> str:
             return ", ".join(items if len(items) <= 15 else [*items[:8], "…", items[-1]])
@@ -58,15 +64,20 @@ class Dataset:
             counts = [f"{name} ({count})" for name, count in self.class_counts().items()]
             lines.append(f"Classes, from {self.label}: {some(counts)}")
         lines.append(f"Columns ({len(self.columns)}): {some(self.columns)}")
-        return "\n".join(lines + [f"Skipped: {some(self.skipped)}"] * bool(self.skipped))
+        if self.skipped:
+            lines.append(f"Skipped: {some(self.skipped)}")
+        return "\n".join(lines)
 
 
 def load(
-    source: str, label: str | None = None, ignore: list[str] | None = None, comma: bool = False
+    source: str,
+    label: str | None = None,
+    ignore: list[str] | None = None,
+    decimal: str | None = None,
 ) -> Dataset:
     path, name = Path(source), source.lower().replace("-", "_")
     if path.is_file():
-        return _from_table(source, read_table(path, label), label, ignore or [], comma)
+        return _from_table(source, read_table(path, label), label, ignore or [], decimal)
     if name not in BUNDLED:
         raise InputError(f"{source!r} is not a file, nor one of {', '.join(BUNDLED)}.")
     if label or ignore:
@@ -79,45 +90,50 @@ def load(
 
 
 def _from_table(
-    source: str, table: Table, label: str | None, ignore: list[str], comma: bool
+    source: str, table: Table, label: str | None, ignore: list[str], decimal: str | None
 ) -> Dataset:
     skipped, ignored = list(table.notes), [_position(table, name) for name in ignore]
     columns: list[int] = []
     for j, name in enumerate(table.names):
-        unnamed = name == "" or name.startswith("Unnamed: ")
-        counts = j == 0 and not table.has_header and len(table.lines) >= 10 and len(table.names) > 2
-        cells = table.column(j)
         if j in ignored:
             skipped.append(name)
-        elif not any(cells) and (unnamed or not table.has_header):
+        elif (_is_unnamed(name) or not table.has_header) and not any(table.column(j)):
             skipped.append(f"column {j + 1} (empty)")
-        elif (unnamed and not columns and _is_index(table, j) and label != str(j + 1)) or (
-            counts and is_counter(cells)
-        ):
+        elif not columns and label != str(j + 1) and _is_index(table, j):
             skipped.append(f"column {j + 1} (an index)")
         else:
             columns.append(j)
 
-    chosen, y = _label_column(table, columns, label), None
-    if chosen is not None:
-        cells = table.column(chosen)
-        for i, cell in enumerate(cells):
-            if cell.lower() in MISSING - {"-", "none"}:
-                raise InputError(f"The label in {table.where(i, chosen)} is missing.")
-        spelled = {cell: _canonical(cell) for cell in set(cells)}
-        y, columns = (
-            np.array([spelled[cell] for cell in cells]),
-            [j for j in columns if j != chosen],
-        )
+    chosen = _label_column(table, columns, label)
+    y, label = (None, None) if chosen is None else (_labels(table, chosen), table.names[chosen])
+    columns = [j for j in columns if j != chosen]
     if not columns:
         raise InputError(f"{source} has no columns of features.")
-    X = table.numbers(columns, "," if comma else None)
-    label = None if chosen is None else table.names[chosen]
+    X = table.numbers(columns, decimal)
     return Dataset(source, X, y, [table.names[j] for j in columns], label, skipped, len(X))
 
 
+def _is_unnamed(heading: str) -> bool:
+    return heading == "" or heading.startswith("Unnamed: ")
+
+
 def _is_index(table: Table, j: int) -> bool:
+    """Row names, numbers or dates, as pandas and R write them."""
+    if not table.has_header:
+        large = len(table.lines) >= 10 and len(table.names) > 2
+        return j == 0 and large and is_counter(table.column(j))
+    if not _is_unnamed(table.names[j]):
+        return False
     return table.is_text(j) or all(re.fullmatch(r"[\d\-:/ T]+", cell) for cell in table.column(j))
+
+
+def _labels(table: Table, j: int) -> Array:
+    cells = table.column(j)
+    spelled = {cell: canonical(cell) for cell in dict.fromkeys(cells)}
+    for cell in spelled:
+        if cell.lower() in MISSING - {"-", "none"}:  # those two can be classes
+            raise InputError(f"The label in {table.where(cells.index(cell), j)} is missing.")
+    return np.array([spelled[cell] for cell in cells])
 
 
 def _label_column(table: Table, columns: list[int], label: str | None) -> int | None:
@@ -145,9 +161,3 @@ def _position(table: Table, name: str) -> int:
         f"There is no column {name!r}. Give a number from 1 to {len(table.names)}"
         + (f", or one of: {', '.join(table.names[:30])}." if table.has_header else ".")
     )
-
-
-def _canonical(label: str) -> str:
-    """1, +1, 1.0 and 1,0 are one label."""
-    whole = re.fullmatch(r"\+?([-−]?\d+)([.,]0*(e\+00)?)?", label)
-    return whole[1].replace("−", "-") if whole else label

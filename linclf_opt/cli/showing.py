@@ -1,39 +1,58 @@
-"""The text of `linclf-opt show`."""
+"""The text that `show` and `check` print."""
 
+from collections import Counter
 from pathlib import Path
 from typing import Any
 
 from .. import printing
+from ..checking.loading import as_script, bundled, read, run_file
+from ..checking.results import Checked
+from ..checking.routes import route
 from ..duality import dual_steps, dualize
 from ..errors import InputError
 from ..methods.catalogue import formulation_named
 
 
-def shown(
-    name: str, dual: bool, steps: bool, latex: bool, data: dict[str, Any], leads_to: str | None
-) -> str:
-    from ..checking.files import explain, read, run_file
-    from ..checking.routes import route
+def route_text(start: str, end: str) -> str:
+    chain = route(formulation_named(start), formulation_named(end))
+    return "\n".join(f"{' ~ '.join(s.links or ())}\n  {s.words}\n  {s.summary}" for s in chain)
 
-    if leads_to:
-        chain = route(formulation_named(name), formulation_named(leads_to))
-        return "\n".join(f"{' ~ '.join(s.links or ())}\n  {s.words}\n  {s.summary}" for s in chain)
-    file, colon, attribute = name.rpartition(":")
-    if name.endswith(".py"):
-        raise InputError(f"Say which formulation or problem to show: {name}:name.")
-    if colon:
-        thing = getattr(run_file(Path(file), read(Path(file))), attribute, None)
-        if thing is None:
-            raise InputError(f"{file} defines no {attribute!r}.")
-    else:
-        thing = formulation_named(name)
-    try:
+
+def formulation_text(name: str, dual: bool, steps: bool, latex: bool, data: dict[str, Any]) -> str:
+    def text(thing: Any) -> str:
         if steps:
             derivation = dual_steps(dualize(thing), **data)
             return derivation.latex() if latex else repr(derivation)
-        return (printing.latex if latex else printing.as_text)(
-            dualize(thing) if dual else thing, **data
-        )
-    except InputError as error:
-        where = f"\n{explain(error.__cause__, Path(file))}" if colon and error.__cause__ else ""
-        raise InputError(f"{error}{where}") from None
+        write = printing.latex if latex else printing.as_text
+        return write(dualize(thing) if dual else thing, **data)
+
+    file, colon, attribute = name.rpartition(":")
+    if name.endswith(".py"):
+        raise InputError(f"Say which formulation or problem to show: {name}:name.")
+    if not colon:
+        return text(formulation_named(name))
+    path = Path(file)
+    source = read(path)
+    with as_script(path):
+        thing = getattr(run_file(path, source), attribute, None)
+        if thing is None:
+            raise InputError(f"It defines no {attribute!r}.")
+        return text(thing)
+
+
+def verdicts_text(results: list[Checked], interrupted: bool) -> str:
+    parts, ours = [], [*map(str, bundled())]
+    for result in results:  # a class that shares a template shares its title too
+        title, _, body = repr(result).partition("\n")
+        unnamed = result.steps and result.path not in ours
+        parts.append(f"{title} ({result.path})\n{body}\n" if unnamed else f"{result}\n")
+    steps = [step for result in results for step in result.steps.values()]
+    blamed = [step.finding for step in steps if step.status == "refuted"]
+    parts += [f"As a test:\n\n{finding.as_test()}" for finding in blamed[:3] if finding is not None]
+
+    counts = Counter(step.status for step in steps)
+    counts.update("unreadable file" for result in results if not result.steps)
+    tally = ", ".join(f"{status}: {count}" for status, count in counts.items()).capitalize()
+    total = "1 step" if len(steps) == 1 else f"{len(steps)} steps"
+    sentences = ["Interrupted" if interrupted else "", total, tally]
+    return "\n".join([*parts, ". ".join(filter(None, sentences)) + "."])

@@ -2,13 +2,14 @@
 
 import json
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
 import typer
 
 from ..errors import InputError, MissingExtraError, NotVerifiedError
+from ..jobs import Interrupted
 from ..text import printable
 
 FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
@@ -52,3 +53,12 @@ def progress_bar(description: str) -> Iterator[Any]:
     with Progress(*columns, console=console, transient=True) as bar:
         task = bar.add_task(description, total=None)
         yield lambda done, total: bar.update(task, completed=done, total=total)
+
+
+def with_progress(description: str, sweep: Callable[..., Any]) -> tuple[Any, bool]:
+    """The sweep's result, or after Ctrl-C what had finished, and whether that is so."""
+    try:
+        with progress_bar(description) as progress:
+            return sweep(progress=progress), False
+    except Interrupted as stop:
+        return stop.finished, True

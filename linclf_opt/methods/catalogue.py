@@ -5,7 +5,8 @@ from types import ModuleType
 from typing import Any
 
 from ..errors import InputError
-from ..formulations import Formulation, parameters
+from ..formulations import Formulation
+from ..signatures import parameters
 from . import bayesian, fisher, generative, least_squares, logistic, perceptron, svdd
 
 

@@ -59,6 +59,6 @@ def _add_method(chapter: Chapter, method: Method) -> None:
     data = {"X": X, "y": y == 0} if method.labelled else {"X": X[y == 0]}
     settings = method.settings(data["X"], {})
     chapter.comparison = compare(method.formulations, time_limit=1.0, **data, **settings)
-    chapter.data = "The raw wine data, class 0" + " against the rest" * method.labelled
+    chapter.data = "The raw wine data, class 0" + (" against the rest" if method.labelled else "")
     chapter.data += "".join(f", with {name} = {value:.3g}" for name, value in settings.items())
     chapter.figures.append(picture(plots.solvers, chapter.comparison))

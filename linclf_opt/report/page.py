@@ -7,8 +7,9 @@ from pathlib import Path
 import jinja2
 
 from ..checking.claim import TRIALS
-from ..checking.files import check
+from ..checking.loading import read, resolve
 from ..checking.results import Checked
+from ..checking.sweep import check
 from ..errors import InputError
 from ..jobs import Progress
 from ..methods.catalogue import METHODS
@@ -40,25 +41,21 @@ def write_report(
 ) -> list[Checked]:
     """Report on these derivation files, or on every method. Returns their verdicts.
 
-    If a file cannot be used, or anything else goes wrong, an existing `output` is left whole.
+    A file with an error is marked on the page. If all have one, or anything else goes wrong, an
+    existing `output` is left whole.
     """
     output = Path(output)
     if output.is_dir() or not output.parent.is_dir() or output.suffix == ".py":
-        raise InputError(
-            f"Cannot write the report to {output}. Name an HTML file in a folder that exists."
-        )
-    results = check(
-        *files,
-        seed=seed,
-        trials=trials,
-        n_jobs=n_jobs,
-        progress=lambda done, total: progress(60 * done // total, 100),
-    )
-    errors = [
-        error for r in results for error in (r.error, *(s.error for s in r.steps.values())) if error
-    ]
-    if errors:
-        raise InputError("\n".join(dict.fromkeys(errors)))
+        raise InputError(f"Cannot write to {output}. Name an HTML file in a folder that exists.")
+    for path in resolve(files):
+        read(path)  # a mistyped name is the caller's to mend, not a chapter
+
+    def checking(done: int, total: int) -> None:
+        progress(60 * done // total, 100)
+
+    results = check(*files, seed=seed, trials=trials, n_jobs=n_jobs, progress=checking)
+    if all(checked.errors for checked in results):
+        raise InputError("\n".join(error for checked in results for error in checked.errors))
     if not files:  # in the catalogue's order, after any derivation that precedes all methods
         order = {method.name: position for position, method in enumerate(METHODS)}
         results.sort(key=lambda checked: order.get(checked.method or "", -1))

@@ -16,6 +16,7 @@ from ..errors import InputError, NotApplicableError, NotConvexError
 from ..expressions import tree
 from ..formulations import Formulation
 from ..quiet import no_prints, no_warnings
+from ..signatures import copied
 from ..solution import Bounds, Certificate, Outcome, Solution
 from ..tasks.task import Task
 from .solvers import native_options
@@ -59,7 +60,7 @@ def attempt(formulation: Formulation, task: Task, solver: str, settings: Setting
 
 
 def build_problem(formulation: Formulation, arguments: dict[str, Any]) -> cp.Problem:
-    problem = formulation(**arguments)
+    problem = formulation(**(arguments if formulation.quantity else copied(arguments)))
     if not isinstance(problem, cp.Problem):
         raise InputError(
             f"{formulation.name} must return a cvxpy Problem, but returned "

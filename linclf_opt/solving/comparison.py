@@ -8,7 +8,7 @@ from math import nan
 from typing import Any
 
 from ..solution import Solution
-from ..text import json_number, number, printable
+from ..text import for_json, number, printable
 
 HEADINGS = ("formulation", "solver", "claims", "verdict", "value", "distance", "time")
 COLOURS = {"verified": "green", "wrong": "red", "unverified": "yellow", "failed": "red"}
@@ -61,11 +61,7 @@ class Comparison:
 
     def to_dict(self) -> dict[str, Any]:
         """Plain data, ready for `json.dumps`."""
-        rows = [
-            {name: json_number(v) if isinstance(v, float) else v for name, v in record.items()}
-            for record in self.records()
-        ]
-        return {"agree": self.agree, "summary": self.summary, "rows": rows}
+        return {"agree": self.agree, "summary": self.summary, "rows": for_json(self.records())}
 
     def _layout(self) -> tuple[list[list[list[str]]], list[str]]:
         """The cells, by formulation, and the numbered reasons that they point to."""

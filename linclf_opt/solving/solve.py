@@ -6,7 +6,8 @@ from time import perf_counter
 from typing import Any
 
 from ..errors import InputError, NotApplicableError, NotVerifiedError
-from ..formulations import Formulation, as_formulation, parameters
+from ..formulations import Formulation, as_formulation
+from ..signatures import parameters
 from ..solution import Solution
 from ..tasks.task import Task
 from .attempt import DIRECT, Settings, attempt

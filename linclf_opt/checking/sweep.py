@@ -1,0 +1,130 @@
+"""Check many derivation files. Whatever one of them does, the others get their verdicts."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from pathlib import Path
+from time import time_ns
+
+from .. import inputs
+from ..errors import InputError
+from ..jobs import Interrupted, Progress, deadline, run_jobs
+from .claim import TRIALS, require_seed_and_trials
+from .derivation import Derivation
+from .loading import as_script, derivations_in, is_helper, read, resolve
+from .results import Checked, StepResult
+
+SECONDS = 600.0  # for one step: long enough to stop only an endless loop
+
+
+@dataclass(frozen=True)
+class File:
+    """The source goes with each job, since a cluster's workers need not have the file."""
+
+    path: Path
+    source: bytes
+    seconds: float
+    read_at: int  # a worker must run it again in the next sweep: its helpers may have changed
+
+
+Plan = tuple[File, int, Checked]  # a derivation's position in its file, and its unchecked steps
+
+
+def check(
+    *files: str | Path,
+    seed: int = 0,
+    trials: int = TRIALS,
+    steps: Sequence[str] | None = None,
+    time_limit: float = SECONDS,
+    n_jobs: int | None = None,
+    progress: Progress | None = None,
+) -> list[Checked]:
+    """Check the derivations in files or folders, or the bundled ones. `steps` picks some by name.
+
+    A file or a step that raises, or runs past `time_limit` seconds, becomes a result with an
+    error, and loses no other result.
+    """
+    require_seed_and_trials(seed, trials)
+    plans = _plans(files, inputs.positive(time_limit, "time_limit", infinity=True), n_jobs)
+    plans = _only(plans, steps) if steps else plans
+    jobs = [
+        (slot, file, position, step, seed, trials)
+        for slot, (file, position, outline) in enumerate(plans)
+        for step in outline.steps.values()
+    ]
+    done = run_jobs(_check_step, jobs, _lost_step, n_jobs, progress)
+
+    results = []
+    for slot, (_, _, outline) in enumerate(plans):
+        own = [step for owner, step in done if owner == slot]
+        if len(own) == len(outline.steps):
+            results.append(outline.with_steps(own))
+        elif own:  # half a derivation must not pass for a whole one
+            error = f"Interrupted after {len(own)} of {len(outline.steps)} steps."
+            results.append(replace(outline, error=error).with_steps(own))
+    if len(done) < len(jobs):
+        raise Interrupted(results)
+    return results
+
+
+def _plans(names: Sequence[str | Path], seconds: float, n_jobs: int | None) -> list[Plan]:
+    paths = resolve(names)
+    jobs, plans = [], []
+    for path in paths:
+        try:
+            jobs.append((File(path, read(path), seconds, time_ns()),))
+        except (InputError, OSError) as error:
+            plans += _unusable(str(error), File(path, b"", seconds, 0))
+    done = run_jobs(_plan, jobs, _unusable, n_jobs)
+    if len(done) < len(jobs):
+        raise Interrupted([])
+    plans += [plan for found in done for plan in found]
+    sources = {file.path: file.source for (file,) in jobs}
+    plans = [plan for plan in plans if not is_helper(plan[0].path, plan[2].error, sources)]
+    return sorted(plans, key=lambda plan: paths.index(plan[0].path))
+
+
+def _only(plans: list[Plan], names: Sequence[str]) -> list[Plan]:
+    for name in set(names).difference(*(outline.steps for _, _, outline in plans)):
+        errors = [outline.error for _, _, outline in plans if outline.error]
+        raise InputError("\n".join([f"There is no step named {name!r}.", *errors]))
+    chosen = []
+    for file, position, outline in plans:
+        steps = {name: step for name, step in outline.steps.items() if name in names}
+        if steps or outline.error:
+            chosen.append((file, position, replace(outline, steps=steps)))
+    return chosen
+
+
+@lru_cache(maxsize=8)
+def _derivations(file: File) -> list[Derivation]:
+    return derivations_in(file.path, file.source)
+
+
+def _plan(file: File) -> list[Plan]:
+    try:
+        with as_script(file.path), deadline(file.seconds):
+            return [(file, i, found.outline()) for i, found in enumerate(_derivations(file))]
+    except InputError as error:
+        return _unusable(str(error), file)
+
+
+def _unusable(reason: str, file: File) -> list[Plan]:
+    error = reason if str(file.path) in reason else f"{file.path}: {reason}"
+    return [(file, 0, Checked(file.path.name, str(file.path), error=error))]
+
+
+def _check_step(
+    slot: int, file: File, position: int, step: StepResult, seed: int, trials: int
+) -> tuple[int, StepResult]:
+    try:
+        with as_script(file.path), deadline(file.seconds):
+            return slot, _derivations(file)[position].check_step(step.name, seed, trials)
+    except InputError as error:
+        return slot, replace(step, error=str(error))
+
+
+def _lost_step(
+    reason: str, slot: int, file: File, position: int, step: StepResult, *options: int
+) -> tuple[int, StepResult]:
+    return slot, replace(step, error=f"{file.path}: {reason}")

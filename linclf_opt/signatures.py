@@ -1,0 +1,40 @@
+"""Give a user's function the arguments that it names."""
+
+import inspect
+from collections.abc import Callable, Mapping
+from copy import copy
+from typing import Any
+
+import numpy as np
+
+
+def parameters(function: Callable) -> dict[str, inspect.Parameter]:
+    """The arguments that can be passed to `function` by name."""
+    found = inspect.signature(function).parameters.items()
+    return {name: p for name, p in found if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)}
+
+
+def required(function: Callable) -> list[str]:
+    return [name for name, p in parameters(function).items() if p.default is p.empty]
+
+
+def takes_anything(function: Callable) -> bool:
+    return any(p.kind is p.VAR_KEYWORD for p in inspect.signature(function).parameters.values())
+
+
+def accepted(function: Callable, data: Mapping[str, Any]) -> dict[str, Any]:
+    """The part of `data` that `function` asks for."""
+    names = data if takes_anything(function) else parameters(function)
+    return {name: value for name, value in data.items() if name in names}
+
+
+def copied(data: Mapping[str, Any]) -> dict[str, Any]:
+    """A function that centres X in place must not change what the next one gets."""
+    return {k: copy(v) if isinstance(v, np.ndarray | list) else v for k, v in data.items()}
+
+
+def call(function: Callable, data: Mapping[str, Any], *first: Any) -> Any:
+    """Call with `first`, and then with whatever data the other parameters name."""
+    taken = list(parameters(function))[: len(first)]
+    rest = {name: value for name, value in accepted(function, data).items() if name not in taken}
+    return function(*first, **copied(rest))
