@@ -17,6 +17,10 @@ class NotConvexError(InputError):
     """The problem breaks cvxpy's rules for convexity."""
 
 
+class UndefinedError(InputError):
+    """The problem has NaN in it."""
+
+
 class NoOptimumError(InputError):
     """The objective improves for ever. `proof` is the separability proof that shows why."""
 

@@ -1,6 +1,8 @@
 import cvxpy as cp
 import numpy as np
+import own
 import pytest
+import scipy.sparse as sp
 from sklearn.datasets import load_breast_cancer, load_diabetes, load_wine
 
 import linclf_opt as lo
@@ -43,6 +45,19 @@ PROBLEMS = {
     "power cone": (
         vector,
         lambda x: minimise(-x[2], cp.PowCone3D(x[0], x[1], x[2], 0.3), x[0] + x[1] <= 1),
+    ),
+    "rotated cone": (
+        vector,
+        lambda x: minimise(x[0] + 2 * x[1], cp.RSOC(x[0], x[1], A[:, 2:] @ x[2:] - b)),
+    ),
+    "rotated cones": (
+        square,
+        lambda x: minimise(cp.sum(x[:2]), cp.RSOC(x[0], x[1], x[2:]), x[2:] == A[:2]),
+    ),
+    "cones by row": (square, lambda x: minimise(cp.sum(x), cp.SOC(1 + abs(b), A @ x, axis=1))),
+    "power cones": (
+        vector,
+        lambda x: minimise(-x[3], cp.PowConeND(x[:3], x[3], [0.2, 0.3, 0.5]), cp.sum(x[:3]) <= 1),
     ),
     "geo_mean": (vector, lambda x: minimise(-cp.geo_mean(x), abs(c) @ x <= 1)),
     "3-norm": (vector, lambda x: minimise(cp.pnorm(A @ x - b, 3))),
@@ -210,3 +225,64 @@ def test_unusual_but_right_answers_are_verified():
         problem.solve()
         assert lo.audit(problem).verified, lo.audit(problem)
         assert lo.solve(problem).value == pytest.approx(problem.value, abs=1e-6)
+
+
+@pytest.mark.parametrize("table", [("iris", 1e3), ("wine", 1), ("breast_cancer", 1)], ids=str)
+@pytest.mark.parametrize("formulation", own.FORMULATIONS, ids=lambda f: f.__name__)
+def test_a_users_formulation_on_raw_data_is_solved(formulation, table):
+    assert own.outcome(formulation, *own.data(*table)) == "right"
+
+
+@pytest.mark.parametrize(
+    ("solver", "condition"), [(None, True), ("CLARABEL", False), ("SCS", False)]
+)
+def test_what_cvxpy_rounds_is_judged_as_written(solver, condition):
+    x, best = vector(2), (1.001 / 1.0004) ** 2500
+    traps = [
+        (minimise(-x[1], cp.quad_form(x, np.diag([1e6, 1e-6])) <= 1), -1000),
+        (minimise(cp.power(x[0], 1.0004) - 1.001 * x[0], x >= 0), best**1.0004 - 1.001 * best),
+        (minimise(-cp.geo_mean(x, [0.3333, 0.6667]), x <= [1, 1e4]), -(1e4**0.6667)),
+        (minimise(cp.pnorm(x, 1.3335), x >= 1), 2 ** (1 / 1.3335)),
+    ]
+    for problem, optimum in traps:
+        solution = lo.solve(problem, solver=solver, condition=not solver, time_limit=2)
+        assert not solution.verified or solution.value == pytest.approx(optimum, rel=2e-6)
+
+
+def test_a_large_sparse_form_is_tested_for_convexity():
+    x, diagonal = vector(20_000), np.ones(20_000)
+    for last, verified in ((1, True), (-1e-3, False)):
+        diagonal[-1] = last
+        form = cp.quad_form(x, cp.psd_wrap(sp.diags_array(diagonal, format="csc")))
+        assert lo.solve(minimise(form + 1, cp.abs(x) <= 1), solver="CLARABEL").verified == verified
+
+
+@pytest.mark.parametrize("shift", [0, 1e4, 1e6])
+def test_shifted_data_do_not_excuse_a_point_outside_its_cone(shift):
+    x, r = vector(), cp.Variable()
+    problem = minimise(r, cp.SOC(r * np.ones(12), A + shift - x[None], axis=1))
+    problem.solve(solver="CLARABEL")
+    assert lo.audit(problem).verified
+    x.value = x.value + [0.01, 0, 0, 0]
+    assert "feasibility" in lo.audit(problem).reason
+
+
+def test_a_large_entry_does_not_excuse_a_small_ones_sign():
+    x = vector(2)
+    problem = minimise(x[0], x >= 0, x[0] >= 1e8)
+    problem.solve(solver="HIGHS")
+    assert lo.audit(problem).verified
+    x.value = [1e8, -0.05]
+    assert "feasibility" in lo.audit(problem).reason
+
+
+def test_unusual_atoms_end_in_a_verdict():
+    x, s = vector(2), cp.Variable(nonneg=True)
+    hidden = minimise(cp.sum(x) + cp.transforms.indicator([x >= 1]))
+    perspective = minimise(cp.perspective(cp.sum_squares(x), s), x[None] >= 1, s <= 2)
+    hidden.solve()
+    assert "indicator is not covered" in lo.audit(hidden).reason
+    perspective.solve(solver="CLARABEL")
+    assert lo.audit(perspective).verified
+    x.value = [0, 1]
+    assert "constraint 0" in lo.audit(perspective).reason

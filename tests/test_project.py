@@ -57,7 +57,7 @@ def test_imports_run_one_way():
             if target[0] not in LAYERS[: LAYERS.index(layer) + 1]:
                 upwards.append((layer, *target))
             if layer == "certificates" and target[0] == "expressions":
-                assert target[1] == "tree", "a judge must not depend on the dualizer"
+                assert target[1] in ("tree", "restating"), "a judge must not depend on the dualizer"
     assert upwards == [("formulations", "latex")]  # Jupyter asks the object to print itself
 
 

@@ -1,4 +1,6 @@
 import json
+import subprocess
+import sys
 import tracemalloc
 
 import battery
@@ -125,3 +127,38 @@ def test_an_unverified_default_solve_raises():
 def test_bad_input_names_its_cause(formulation, data, message):
     with pytest.raises(lo.InputError, match=message):
         lo.solve(formulation, **data)
+
+
+def test_nan_in_a_problem_is_bad_input():
+    with pytest.raises(lo.InputError, match="NaN"):
+        lo.solve(cp.Problem(cp.Minimize(cp.sum_squares(cp.Variable(2) - [np.nan, 1]))))
+
+
+def test_a_failure_gives_the_solvers_own_reason():
+    options = {"min_terminate_step_length": 0.999}
+    solution = lo.solve(lo.svdd.primal, X=X, C=0.1, solver="CLARABEL", options=options)
+    assert "InsufficientProgress" in solution.certificate.reason
+
+
+@pytest.mark.parametrize("solver", ["SCS", "OSQP"])
+def test_ctrl_c_is_not_lost_in_a_solver_that_catches_it(solver):
+    code = f"""
+import os, signal, subprocess, cvxpy as cp, numpy as np, linclf_opt as lo
+signal.signal(signal.SIGINT, signal.default_int_handler)
+A, x, solve = np.random.default_rng(0).normal(size=(200, 50)), cp.Variable(50), lo.solve
+problem = cp.Problem(cp.Minimize(cp.norm1(A @ x - 1)))
+subprocess.Popen(f"sleep 1; kill -INT {{os.getpid()}}", shell=True)
+most = {{"max_iters" if "{solver}" == "SCS" else "max_iter": 10**9}}
+solve(problem, solver="{solver}", tol=1e-30, time_limit=20, options=most)
+"""
+    run = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert run.stderr.endswith("KeyboardInterrupt\n")
+
+
+def test_one_solvers_proof_shows_another_wrong():
+    x = cp.Variable(2)
+    rows = lo.compare([cp.Problem(cp.Minimize(x[0]), [x[1] >= 1, x[1] <= 0])]).rows
+    assert {(row.status, row.verdict) for row in rows if row.solver in ("CLARABEL", "SCS")} == {
+        ("infeasible", "verified"),
+        ("unbounded", "wrong"),
+    }

@@ -1,5 +1,7 @@
 """Judge the answer that a solved cvxpy problem holds."""
 
+from collections.abc import Callable, Iterator
+from functools import cache, partial
 from math import inf
 
 import cvxpy as cp
@@ -7,11 +9,14 @@ import numpy as np
 
 from ..errors import InputError
 from ..expressions import tree
+from ..expressions.restating import indefinite_form, opaque_atom
 from ..quiet import no_warnings
 from ..solution import MULTIPLIER_TOLERANCE, Bounds, Certificate, Check, certify
-from . import conditions
-from .conic import smallest_plausible
-from .witness import Witness
+from . import multipliers
+from .bounds import proved_bounds, proves_infeasible, proves_unbounded, smallest_plausible
+from .feasibility import JUDGED, Scales, feasibility
+from .rescaling import solve_rescaled
+from .witness import Witness, program_of
 
 
 def audit(problem: cp.Problem) -> Certificate:
@@ -32,16 +37,13 @@ def judge(
 ) -> Certificate:
     """`audit`, made faster by the solver's own `witness` or by bounds that are `known`.
 
-    Where these do not settle it, `search` allows one more solve to find a better witness.
+    Where these do not settle it, `search` allows further solves to find a better witness.
     """
     if obstacle := _obstacle(problem):
         return Certificate(unchecked=f"unchecked: {obstacle}")
-    if not (known and known.tight) and tree.indefinite_form(problem):
+    if not (known and known.tight) and indefinite_form(problem):
         return Certificate(unchecked="unchecked: a quad_form is indefinite, so it is not convex")
-    with (
-        no_warnings,
-        np.errstate(all="ignore"),
-    ):  # the helper solves may be inaccurate: arithmetic decides
+    with no_warnings, np.errstate(all="ignore"):  # helper solves may be off: arithmetic decides
         try:
             if all(variable.value is not None for variable in problem.variables()):
                 return _judge_point(problem, witness, known or Bounds(), search)
@@ -62,60 +64,61 @@ def _obstacle(problem: cp.Problem) -> str:
         return "a parameter has no value"
     if any(leaf.is_complex() for leaf in leaves):
         return "complex numbers are not covered"
+    if atom := opaque_atom(problem):
+        return f"{atom} is not covered"
     for constraint in problem.constraints:
-        if tree.kind(constraint) not in conditions.JUDGED:
+        if tree.kind(constraint) not in JUDGED:
             return f"{tree.kind(constraint)} constraints are not covered"
     return ""
-
-
-def _sense(problem: cp.Problem) -> int:
-    return 1 if isinstance(problem.objective, cp.Minimize) else -1
 
 
 def _judge_point(
     problem: cp.Problem, witness: Witness | None, bounds: Bounds, search: bool
 ) -> Certificate:
-    value = float(problem.objective.value)
-    scales = conditions.Scales(problem)
-    feasible = conditions.feasibility(problem, scales)
+    value, scales = float(np.sum(problem.objective.value)), Scales(problem)
+    feasible = feasibility(problem, scales)
     if not np.isfinite(value):
         return Certificate((feasible, Check("the objective's domain", inf)), bounds)
 
-    own = None
-    if witness and witness.x is not None and witness.y is not None:
-        own = (
-            witness.program,
-            witness.x,
-            witness.program.with_bound_multipliers(witness.x, witness.y),
-        )
-    sizes = scales.data_sizes
-    floor = smallest_plausible(sizes)
-    signed = problem.objective.expr if _sense(problem) > 0 else -problem.objective.expr
-    if problem.objective.expr.is_constant():
-        bounds &= Bounds(unit=1.0)  # any feasible point is optimal, once a repair shows one
-    elif not problem.constraints and signed.is_nonneg() and abs(value) <= 1e-20 * floor:
-        bounds &= Bounds(0.0, 0.0, floor)  # a loss that cannot be negative has vanished
-    if own and not bounds.tight:
-        bounds &= own[0].bounds(own[1], own[2], sizes).mapped(_sense(problem))
-    if search and not bounds.tight and feasible.passed and not bounds.excludes(value):
-        fresh = Witness.find(problem)
-        assert fresh.x is not None and fresh.y is not None
-        program = fresh.program
-        bounds &= program.bounds(fresh.x, fresh.y, sizes).mapped(_sense(problem))
-        if value and not bounds.tight and not bounds.excludes(value):
-            bounds &= program.bounds(*program.solve(abs(value)), sizes).mapped(_sense(problem))
+    bounds &= _evident_bounds(problem, value, scales.data_sizes)
+    for found in _proved(problem, witness, scales.data_sizes, search and feasible.passed):
+        if bounds.tight or bounds.excludes(value):
+            break
+        bounds &= found().mapped(tree.sense(problem))
 
     if any(dual.value is None for c in problem.constraints for dual in c.dual_variables):
         checks = certify(value, bounds, feasible).checks
         return Certificate(checks, bounds, "unchecked: there are no multipliers to check")
     scale = bounds.scale or abs(value) or 1.0
-    if own:
-        residual, terms = own[0].imbalance(own[1], own[2])
+    if witness and witness.x is not None and witness.y is not None:
+        residual, terms = witness.program.imbalance(witness.x, witness.y)
         stationary = Check("stationarity", residual / (terms + scale), MULTIPLIER_TOLERANCE)
     else:
-        stationary = conditions.stationarity(problem, scale)
-    signs, complementary = conditions.multiplier_checks(problem, scales, scale)
+        stationary = multipliers.stationarity(problem, scale)
+    signs, complementary = multipliers.signs_and_complementarity(problem, scales, scale)
     return certify(value, bounds, feasible, signs, stationary, complementary)
+
+
+def _evident_bounds(problem: cp.Problem, value: float, sizes: list[float]) -> Bounds:
+    objective, floor = problem.objective.expr, smallest_plausible(sizes)
+    if objective.is_constant():
+        return Bounds(unit=1.0)  # any feasible point is optimal, once a repair shows one
+    one_sided = objective.is_nonneg() if tree.sense(problem) > 0 else objective.is_nonpos()
+    if one_sided and not problem.constraints and abs(value) <= 1e-20 * floor:
+        return Bounds(0.0, 0.0, floor)  # a loss that cannot be negative has vanished
+    return Bounds()
+
+
+def _proved(
+    problem: cp.Problem, witness: Witness | None, sizes: list[float], search: bool
+) -> Iterator[Callable[[], Bounds]]:
+    """Ways to bound the optimum, from the cheapest."""
+    if witness and witness.x is not None and witness.y is not None:
+        yield partial(proved_bounds, witness.program, witness.x, witness.y, sizes)
+    if search:
+        program = cache(partial(program_of, problem))
+        yield lambda: proved_bounds(program(), *program().solve(), sizes)
+        yield lambda: solve_rescaled(program(), sizes).bounds
 
 
 def _judge_claim(
@@ -126,20 +129,22 @@ def _judge_claim(
     if claim not in ("infeasible", "unbounded"):
         what = "has not been solved" if problem.status is None else f"ended as {problem.status}"
         return Certificate(unchecked=f"unchecked: the problem {what}, and holds no answer")
-    value = _sense(problem) * (inf if claim == "infeasible" else -inf)
+    value = tree.sense(problem) * (inf if claim == "infeasible" else -inf)
     if known.tight:
         gap = Check("gap", known.error(value), where=f"the claim that it is {claim}")
         return Certificate((gap,), known)
 
     def proves(ray: Witness) -> bool:
         if claim == "unbounded":
-            return ray.x is not None and ray.program.proves_unbounded(ray.x)
-        complete = ray.y is not None and len(ray.y) == len(ray.program.b)
-        return complete and ray.y is not None and ray.program.proves_infeasible(ray.y)
+            return ray.x is not None and proves_unbounded(ray.program, ray.x)
+        if ray.y is None or len(ray.y) < len(ray.program.b):
+            return False
+        return proves_infeasible(ray.program, ray.y)
 
     # The objective has no bearing on feasibility, and its cones would only blur the ray.
     bare = cp.Problem(cp.Minimize(0), [*problem.constraints, *tree.atom_domains(problem.objective)])
     others = [bare, problem] if claim == "infeasible" and bare.variables() else [problem]
-    if (witness and proves(witness)) or (search and any(map(proves, map(Witness.find, others)))):
+    fresh = (Witness(program, *program.solve()) for program in map(program_of, others))
+    if (witness and proves(witness)) or (search and any(map(proves, fresh))):
         return Certificate((Check("gap", 0.0),), Bounds(value, value))
     return Certificate(bounds=known, unchecked=f"unchecked: no ray proves that it is {claim}")

@@ -5,21 +5,24 @@ the cone, where e is a fixed direction in the interior of both the cone and its 
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ..inputs import Array
 
+ByRow = Callable[[Array], Array]
+
 
 @dataclass(frozen=True)
 class Cone:
+    name: str
     interior: Array
-    deficit: Callable[[Array], Array]
-    dual_deficit: Callable[[Array], Array]
+    deficit: ByRow
+    dual_deficit: ByRow
     # From the sizes of a point's entries, divisors that even them out and keep the cone.
-    balance: Callable[[Array], Array] = np.ones_like
-    exact_to_rounding: Callable[[Array], Array] | None = None
+    balance: ByRow = np.ones_like
+    exact_to_rounding: ByRow | None = None
 
     def holds_ray(self, rows: Array, dual: bool) -> bool:
         """Whether the rows lie in the cone, with each entry judged by its own size."""
@@ -38,7 +41,7 @@ def second_order(size: int) -> Cone:
         room = top - first + np.where(rest > 0, -1e-14, 1e-14) * top
         return (room >= 0) & (room * (top + first) >= rest * (1 - 1e-13))
 
-    return Cone(np.eye(1, size)[0], deficit, deficit, exact_to_rounding=inside)
+    return Cone("second order", np.eye(1, size)[0], deficit, deficit, exact_to_rounding=inside)
 
 
 def negative_part(matrices: Array) -> Array:
@@ -73,7 +76,7 @@ def semidefinite(order: int, by_columns: bool) -> Cone:
         roots = np.sqrt(abs(rows[:, i == j])) + 1e-150
         return deficit(rows / roots[:, i] / roots[:, j]) <= 1e-14 * order
 
-    return Cone((i == j).astype(float), deficit, deficit, balance, inside)
+    return Cone("semidefinite", (i == j).astype(float), deficit, deficit, balance, inside)
 
 
 def exponential() -> Cone:
@@ -84,7 +87,7 @@ def exponential() -> Cone:
     def dual_contains(rows: Array) -> Array:
         return contains(rows[:, [1, 0, 2]] * [-1, -1, np.e])
 
-    return _by_search(np.array([-1.0, 1.0, 1.0]), contains, dual_contains)
+    return _by_search("exponential", np.array([-1.0, 1.0, 1.0]), contains, dual_contains)
 
 
 def power(exponents: Array) -> Cone:
@@ -95,15 +98,18 @@ def power(exponents: Array) -> Cone:
     def dual_contains(rows: Array) -> Array:
         return contains(np.c_[rows[:, :-1] / exponents, rows[:, -1]])
 
-    return _by_search(np.r_[np.ones(exponents.shape[-1]), 0], contains, dual_contains)
+    def balance(sizes: Array) -> Array:
+        bases = np.where(sizes[:, :-1] > 0, sizes[:, :-1], 1)
+        return np.c_[bases, np.prod(bases**exponents, axis=1)]
+
+    interior = np.r_[np.ones(exponents.shape[-1]), 0]
+    return replace(_by_search("power", interior, contains, dual_contains), balance=balance)
 
 
-def _by_search(
-    interior: Array, contains: Callable[[Array], Array], dual_contains: Callable[[Array], Array]
-) -> Cone:
+def _by_search(name: str, interior: Array, contains: ByRow, dual_contains: ByRow) -> Cone:
     """These cones have no formula for the deficit, so find it to within a factor of four."""
 
-    def search(rows: Array, inside: Callable[[Array], Array]) -> Array:
+    def search(rows: Array, inside: ByRow) -> Array:
         deficit, step = np.zeros(len(rows)), 1e-16 * abs(rows).max(axis=1)
         with np.errstate(all="ignore"):
             for _ in range(32):
@@ -113,4 +119,4 @@ def _by_search(
                 deficit, step = np.where(outside, step, deficit), 4 * step
         return np.where(outside, np.inf, deficit)
 
-    return Cone(interior, lambda r: search(r, contains), lambda r: search(r, dual_contains))
+    return Cone(name, interior, lambda r: search(r, contains), lambda r: search(r, dual_contains))

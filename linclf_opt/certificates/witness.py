@@ -6,13 +6,14 @@ from typing import Any
 import cvxpy as cp
 import numpy as np
 
+from ..expressions.restating import exactly
 from ..inputs import Array
 from .conic import ConeProgram
 
 
 @dataclass(frozen=True, eq=False)
 class Witness:
-    """The primal and dual vectors that a solver returned for a cone program."""
+    """A point of a cone program with its multipliers, or a ray of either kind."""
 
     program: ConeProgram
     x: Array | None
@@ -27,18 +28,18 @@ class Witness:
         dims = compiled.cone_dims
         if solver not in ("CLARABEL", "SCS") and any([dims.psd, dims.exp, dims.p3d, dims.pnd]):
             return None
-        result = chain.solver.invert(raw, inverse[-1])
+        program, result = ConeProgram.read(compiled, solver), chain.solver.invert(raw, inverse[-1])
         x = (result.primal_vars or {}).get(compiled.x.id)
+        x = None if x is None else np.ravel(x)
         parts: list[Any] = [(result.dual_vars or {}).get(c.id) for c in compiled.constraints]
-        y = None
-        if all(part is not None for part in parts):
-            y = np.concatenate([np.zeros(0), *map(np.ravel, parts)])
-        return cls(ConeProgram.read(compiled, solver), None if x is None else np.ravel(x), y)
+        if any(part is None for part in parts):
+            return cls(program, x, None)
+        y = np.concatenate([np.zeros(0), *map(np.ravel, parts)])
+        return cls(program, x, y if x is None else program.with_bound_multipliers(x, y))
 
-    @classmethod
-    def find(cls, problem: cp.Problem) -> "Witness":
-        """From a fresh, tight solve that leaves the problem's own values alone."""
-        copy = cp.Problem(problem.objective, problem.constraints)
-        data = copy.get_problem_data(cp.CLARABEL, solver_opts={})[0]
-        program = ConeProgram.read(data[cp.settings.PARAM_PROB], cp.CLARABEL)
-        return cls(program, *program.solve())
+
+def program_of(problem: cp.Problem) -> ConeProgram:
+    """Compiled afresh, which leaves the problem's own values alone."""
+    copy = exactly(cp.Problem(problem.objective, problem.constraints))
+    data = copy.get_problem_data(cp.CLARABEL, solver_opts={})[0]
+    return ConeProgram.read(data[cp.settings.PARAM_PROB], cp.CLARABEL)

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from ..certificates.conditions import Scales, feasibility
+from ..certificates.feasibility import Scales, feasibility
 from ..errors import InputError
 from ..formulations import Formulation, as_formulation
 from ..signatures import accepted, call, parameters, required

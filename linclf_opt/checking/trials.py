@@ -10,12 +10,12 @@ from typing import Any
 import cvxpy as cp
 import numpy as np
 
-from ..errors import InputError, NotConvexError, NotVerifiedError
+from ..errors import InputError, NotConvexError, NotVerifiedError, UndefinedError
 from ..formulations import Formulation, as_formulation
 from ..quiet import no_warnings
 from ..signatures import accepted, call
 from ..solution import Solution
-from ..solving.attempt import DIRECT, Settings, attempt
+from ..solving.attempt import DIRECT, RESCALED, Settings, attempt
 from .relations import ARITHMETIC, SOLVED, Relation, Unusable
 
 FIRST_TRY, SECOND_LOOK = (1e-10, 1e-8), (1e-13, 1e-12, 1e-11, 1e-9)
@@ -119,16 +119,16 @@ def _solve(
 ) -> Solution:
     try:
         task = formulation.prepare(data)
+        if formulation.statement:
+            return attempt(formulation, task, DIRECT, Settings())
         for tol in tolerances:
-            solver = DIRECT if formulation.statement else "CLARABEL"
-            solution = attempt(formulation, task, solver, Settings(tol))
-            if solution.verified or formulation.statement:
-                break
+            if (solution := attempt(formulation, task, "CLARABEL", Settings(tol))).verified:
+                return solution
+        return attempt(formulation, task, RESCALED, Settings())
     except InputError as error:
         if formulation.quantity:  # such as equal class means: outside the method's own domain
             raise Unmet(str(error)) from None
         raise
-    return solution
 
 
 def try_instance(test: Callable[..., Any], data: dict[str, Any], cache: dict) -> Failure | None:
@@ -183,7 +183,7 @@ def _evaluate(test: Callable[..., Any], data: dict[str, Any], context: _Context)
             return _first_failure(results, data, context)
     except (np.linalg.LinAlgError, ZeroDivisionError, cp.SolverError, NotVerifiedError) as error:
         raise Unusable(f"{type(error).__name__}: {str(error).splitlines()[0]}") from None
-    except NotConvexError as error:
+    except (NotConvexError, UndefinedError) as error:
         raise Unusable(str(error)) from None
     finally:
         _context.reset(token)

@@ -15,6 +15,7 @@ from .adjoints import ADJOINTS
 from .conjugates import RULES, objection
 from .forms import Form, filled, key, plain_number
 from .lagrangian import Lagrangian
+from .restating import accept_gram_matrices
 from .tree import EQUALITIES, INEQUALITIES, Node, kind
 
 CONES = ("SOC", "RSOC", "PSD", "ExpCone", "PowCone3D")
@@ -66,7 +67,7 @@ def refuse_unsupported(problem: cp.Problem) -> None:
             "affine operations, squares, the 1-, 2- and inf-norms, abs, pos, max, huber, logistic, "
             "log_sum_exp, entr, exp, log, or cone constraints."
         )
-    tree.accept_gram_matrices(problem)
+    accept_gram_matrices(problem)
     if not problem.is_dcp():
         raise NotConvexError("The problem is not convex by cvxpy's rules (DCP). Check its signs.")
 
@@ -75,7 +76,7 @@ class Dualizer:
     def __init__(self, problem: cp.Problem) -> None:
         refuse_unsupported(problem)
         self.problem, self.variables = problem, problem.variables()
-        self.sense = 1 if isinstance(problem.objective, cp.Minimize) else -1
+        self.sense = tree.sense(problem)
         leaves = (*self.variables, *problem.parameters(), *problem.constants())
         self.L = Lagrangian(RULES, {name for leaf in leaves if (name := tree.given_name(leaf))})
         self.priced: list[tuple[Node, list[cp.Variable], list[Form]]] = []  # constraints

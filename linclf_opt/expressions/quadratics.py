@@ -13,6 +13,7 @@ import scipy.sparse as sp
 from .adjoints import spread
 from .forms import Form, filled, flattened, key, plain_number, reshaped
 from .lagrangian import Lagrangian, full, summed
+from .restating import root
 from .tree import Node, dense, kind, summands, unbroadcast
 
 
@@ -164,9 +165,7 @@ def _singular_rule(L: Lagrangian, inner: Node, weight: Form, P: Node) -> None:
         L.add(inner, weight.times(_bare(P) @ u) * 2)
         L.finishers.append(lambda: [-weight.times(cp.quad_form(u, cp.psd_wrap(_bare(P))))])
         return
-    sizes, directions = np.linalg.eigh(dense(P.value))
-    kept = sizes >= 1e-14 * len(sizes) * sizes[-1]
-    _plain_rule(L, (directions[:, kept] * np.sqrt(sizes[kept])).T @ inner, weight)
+    _plain_rule(L, root(dense(P.value)) @ inner, weight)
 
 
 def _same_data(A: Node, P: Node) -> bool:

@@ -1,6 +1,7 @@
 """Small questions about a cvxpy expression tree."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any, TypeAlias
 
 import cvxpy as cp
@@ -8,7 +9,6 @@ import numpy as np
 import scipy.sparse as sp
 from cvxpy.atoms.affine.add_expr import AddExpression
 from cvxpy.atoms.affine.affine_atom import AffAtom
-from scipy.linalg import lapack
 
 from ..inputs import Array
 
@@ -16,6 +16,11 @@ Node: TypeAlias = Any  # an expression, a constraint or an objective
 
 INEQUALITIES = {"Inequality": 1, "NonPos": 1, "NonNeg": -1}  # the sign that makes it g(x) <= 0
 EQUALITIES = {"Equality": 1, "Zero": 1}
+
+
+def sense(problem: cp.Problem) -> int:
+    """The sign that makes the objective one to minimise."""
+    return 1 if isinstance(problem.objective, cp.Minimize) else -1
 
 
 def kind(node: Node) -> str:
@@ -54,9 +59,8 @@ def unbroadcast(node: Node) -> Node:
 
 
 def _is_ones(node: Node) -> bool:
-    return (
-        kind(node) == "Constant" and not given_name(node) and bool(np.all(dense(node.value) == 1))
-    )
+    unnamed = kind(node) == "Constant" and not given_name(node)
+    return unnamed and bool(np.all(dense(node.value) == 1))
 
 
 def summands(node: Node, sign: int = 1) -> list[tuple[int, Node]]:
@@ -78,17 +82,24 @@ def atom_domains(root: Node) -> list[Node]:
 def magnitude(node: Node) -> Array:
     """The size of each entry if no terms cancelled: the yardstick for its errors."""
     if isinstance(node, cp.Variable):
-        return np.full(node.shape, abs(dense(node.value)).max())
+        # A solver's noise in one entry grows with the largest, but must not hide a plain error.
+        sizes = abs(dense(node.value))
+        return np.maximum(sizes, min(sizes.max(), 1 + 1e-4 * sizes.max()))
     if isinstance(node, AffAtom):
         return abs(node.numeric([magnitude(argument) for argument in node.args]))
     return abs(node.value)
+
+
+def entries(leaf: Node) -> Array:
+    """The numbers that a constant stores."""
+    return leaf.value.data if sp.issparse(leaf.value) else np.asarray(leaf.value)
 
 
 def constant_sizes(problem: cp.Problem) -> list[float]:
     """The scales in the problem's data: each array's largest entry, and how much it varies."""
     sizes = []
     for leaf in (*problem.constants(), *problem.parameters()):
-        value = leaf.value.data if sp.issparse(leaf.value) else np.asarray(leaf.value, float)
+        value = entries(leaf).astype(float, copy=False)
         if value.size and 0 < (size := abs(value).max()) < np.inf:
             spreads = [np.ptp(value, axis=axis).max() for axis in range(value.ndim)]
             sizes += [size, *(spread for spread in spreads if spread > 1e-14 * size)]
@@ -111,40 +122,8 @@ def describe(constraint: Node, position: int) -> str:
     if constraint.label:
         return f"constraint {constraint.label!r}"
     # Printing a large constant is slow and unreadable.
-    small = all(leaf.size <= 4 for leaf in constraint.constants())
-    text = " ".join(str(constraint).split()) if small else ""
+    text = ""
+    if all(leaf.size <= 4 for leaf in constraint.constants()):
+        with suppress(TypeError):  # cvxpy cannot print x[None]
+            text = " ".join(str(constraint).split())
     return f"constraint {position}" + (f" ({text})" if 0 < len(text) <= 60 else "")
-
-
-def is_semidefinite(matrix: Array) -> bool:
-    """Up to rounding, relative to the matrix's own size."""
-    shift = 1e-14 * len(matrix) * (abs(matrix).max() or 1)
-    return not lapack.dpotrf((matrix + matrix.T) / 2 + shift * np.eye(len(matrix)))[1]
-
-
-def accept_gram_matrices(problem: cp.Problem) -> None:
-    """cvxpy's test of a quad_form's matrix is absolute, and rejects Gram matrices of raw data."""
-    for node in nodes(problem):
-        if kind(node) == "QuadForm" and kind(matrix := node.args[1]) == "Constant":
-            matrix.accepted = not sp.issparse(matrix.value) and is_semidefinite(matrix.value)
-            matrix._psd_test = matrix.accepted or matrix._psd_test
-
-
-def indefinite_form(problem: cp.Problem) -> bool:
-    """Whether a quad_form has an indefinite matrix, which `psd_wrap` or a tiny scale can hide."""
-    forms = [node.args[1] for node in nodes(problem) if kind(node) == "QuadForm"]
-    for matrix in forms:
-        if (
-            matrix.is_constant()
-            and not getattr(matrix, "accepted", False)
-            and matrix.shape[0] <= 10_000
-        ):
-            value = dense(matrix.value)
-            if not (
-                is_semidefinite(value)
-                and matrix.is_psd()
-                or is_semidefinite(-value)
-                and matrix.is_nsd()
-            ):
-                return True
-    return False

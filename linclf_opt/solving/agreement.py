@@ -12,6 +12,7 @@ from .comparison import Comparison, Row
 
 # A value that is right to TOLERANCE pins the answer to about its square root.
 ANSWER_TOLERANCE = 1e-2
+WRONG = 100 * TOLERANCE
 
 
 @dataclass(frozen=True)
@@ -40,9 +41,17 @@ class Entry:
     def shown(self) -> list[Row]:
         """One row says it all if the formulation never reached a solver."""
         if any(row.solution for row in self.rows) or not self.rows:
-            return self.rows
+            return [self._in_hindsight(row) for row in self.rows]
         first = next((row for row in self.rows if row.verdict == "failed"), self.rows[0])
         return [replace(first, solver="any")]
+
+    def _in_hindsight(self, row: Row) -> Row:
+        """Another solve's certificate can prove wrong an answer that its own could not judge."""
+        best = self.best
+        excluded = best and best.certificate.bounds.excludes(row.value, WRONG)
+        if best and excluded and row.verdict == "unverified":
+            return replace(row, verdict="wrong", reason=f"{best.solver} proves {best.value:.7g}")
+        return row
 
 
 def conclude(entries: list[Entry]) -> Comparison:

@@ -1,8 +1,7 @@
 """One formulation on one solver, with its certificate."""
 
-from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
-from math import nan
+from math import inf, nan
 from time import perf_counter
 from typing import Any
 
@@ -12,16 +11,19 @@ import numpy as np
 from .. import inputs
 from ..certificates.audit import judge
 from ..certificates.witness import Witness
-from ..errors import InputError, NotApplicableError, NotConvexError
+from ..errors import InputError, NotConvexError, UndefinedError
 from ..expressions import tree
+from ..expressions.restating import accept_gram_matrices, exactly
 from ..formulations import Formulation
-from ..quiet import no_prints, no_warnings
+from ..quiet import no_warnings
 from ..signatures import copied
 from ..solution import Bounds, Certificate, Outcome, Solution
 from ..tasks.task import Task
+from .running import run, run_rescaled
 from .solvers import native_options
 
 DIRECT = "DIRECT"  # the "solver" of a formulation that computes its own answer
+RESCALED = "CLARABEL, rescaled"
 
 
 @dataclass(frozen=True)
@@ -70,7 +72,9 @@ def build_problem(formulation: Formulation, arguments: dict[str, Any]) -> cp.Pro
     if len(set(names)) < len(names):
         twice = next(name for name in names if names.count(name) > 1)
         raise InputError(f"{formulation.name} has two variables named {twice!r}. Rename one.")
-    tree.accept_gram_matrices(problem)
+    if any(np.isnan(tree.entries(constant)).any() for constant in problem.constants()):
+        raise UndefinedError(f"{formulation.name} has NaN in its data. Drop or fill in the gaps.")
+    accept_gram_matrices(problem)
     if not problem.is_dcp():
         parts = [tree.describe(c, i) for i, c in enumerate(problem.constraints) if not c.is_dcp()]
         part = parts[0] if problem.objective.is_dcp() else "the objective"
@@ -108,37 +112,26 @@ def _from_cvxpy(formulation: Formulation, task: Task, solver: str, settings: Set
         remedy = "Name no solver, or use the method's estimator: the tuned algorithms scale."
         inputs.require_small(np.size(task.given.get("X", 0)), "X for a cvxpy solver", remedy)
     problem = build_problem(formulation, _arguments(task, settings))
-    start = perf_counter()
+    problem = exactly(problem) if settings.condition else problem
+    deadline = perf_counter() + (settings.time_limit or inf)
+    stopped = f"stopped at the time limit of {settings.time_limit or inf:g} s"
     try:
         witness = _run(problem, solver, settings)
-    except (InputError, KeyboardInterrupt, SystemExit):
-        raise
-    except BaseException as error:  # a panic in a Rust solver is not an Exception
-        if settings.options and not isinstance(error, cp.SolverError):
-            raise InputError(f"{solver} rejected the options {settings.options}: {error}") from None
-        if settings.time_limit and perf_counter() - start >= settings.time_limit:
-            return _failure("user_limit", f"stopped at the time limit of {settings.time_limit:g} s")
-        return _failure("solver_error", f"the solver failed: {str(error).partition(' Try ')[0]}")
-    timed_out = settings.time_limit and perf_counter() - start >= settings.time_limit
+    except cp.SolverError as error:
+        if perf_counter() >= deadline:
+            return _failure("user_limit", stopped)
+        return _failure("solver_error", f"the solver failed: {error}")
+    timed_out = perf_counter() >= deadline
 
     factor, offset = task.value_map() if settings.condition else (1.0, 0.0)
     known = _optimum(formulation, task).mapped(1 / factor, -offset / factor)
-    # Past the time limit, a second solve in search of a better witness is not welcome.
+    # Past the time limit, further solves in search of a better witness are not welcome.
     certificate = judge(problem, witness, known, search=not timed_out)
     certificate = replace(certificate, bounds=certificate.bounds.mapped(factor, offset))
     if timed_out and not certificate.verified:
-        reason = f"stopped at the time limit of {settings.time_limit:g} s"
-        certificate = replace(certificate, unchecked=reason)
+        certificate = replace(certificate, unchecked=stopped)
 
-    values = {
-        v.name(): np.array(tree.dense(v.value)) for v in problem.variables() if v.value is not None
-    }
-    multipliers = {}
-    for position, constraint in enumerate(problem.constraints if values else ()):
-        name = tree.multiplier_name(constraint)
-        if constraint.dual_value is not None:
-            unique = name if name and name not in multipliers else f"constraint {position}"
-            multipliers[unique] = constraint.dual_value
+    values, multipliers = _named(problem)
     if settings.condition and values:
         named = task.restore(multipliers | values)
         values = {name: named[name] for name in values}
@@ -148,22 +141,28 @@ def _from_cvxpy(formulation: Formulation, task: Task, solver: str, settings: Set
 
 
 def _run(problem: cp.Problem, solver: str, settings: Settings) -> Witness | None:
-    """`problem.solve` in its three steps, to keep the solver's own vectors for the audit."""
+    """Any way in which the solver can fail becomes a SolverError."""
     options = native_options(solver, settings.tol, settings.time_limit, settings.options)
-    verbose = options.pop("verbose", False)
-    # OSQP prints even when it is not verbose.
-    quiet = no_prints if solver == "OSQP" and not verbose else nullcontext()
-    with (
-        no_warnings,
-        np.errstate(all="ignore"),
-        quiet,
-    ):  # the certificate replaces "may be inaccurate"
-        try:
-            data, chain, inverse = problem.get_problem_data(solver, solver_opts=options)
-        except cp.SolverError:
-            raise NotApplicableError(
-                f"{solver} does not take this kind of problem (CLARABEL takes every kind)."
-            ) from None
-        raw = chain.solve_via_data(problem, data, False, verbose, options)
-        problem.unpack_results(raw, chain, inverse)
-        return Witness.read(data, chain, inverse, raw)
+    try:
+        with no_warnings, np.errstate(all="ignore"):  # the certificate replaces "may be inaccurate"
+            if solver == RESCALED:
+                return run_rescaled(problem, settings.time_limit)
+            return run(problem, solver, options)
+    except (cp.SolverError, InputError, KeyboardInterrupt, SystemExit):
+        raise
+    except BaseException as error:  # a panic in a Rust solver is not an Exception
+        if settings.options:
+            raise InputError(f"{solver} rejected the options {settings.options}: {error}") from None
+        raise cp.SolverError(error) from None
+
+
+def _named(problem: cp.Problem) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The values of the variables, and the multipliers."""
+    solved = [variable for variable in problem.variables() if variable.value is not None]
+    values, multipliers = {v.name(): np.array(tree.dense(v.value)) for v in solved}, {}
+    for position, constraint in enumerate(problem.constraints if values else ()):
+        name = tree.multiplier_name(constraint)
+        if constraint.dual_value is not None:
+            unique = name if name and name not in multipliers else f"constraint {position}"
+            multipliers[unique] = constraint.dual_value
+    return values, multipliers

@@ -9,9 +9,9 @@ from ..errors import InputError, NotApplicableError
 from ..formulations import Formulation, as_formulation
 from ..jobs import Interrupted, Progress, run_jobs
 from ..signatures import accepted
-from ..solution import TOLERANCE, Solution
+from ..solution import Solution
 from ..tasks.task import Task
-from .agreement import Entry, conclude
+from .agreement import WRONG, Entry, conclude
 from .attempt import DIRECT, Settings, attempt
 from .comparison import Comparison, Row
 from .solve import first_verified, solvers_for
@@ -124,6 +124,6 @@ def _row(solution: Solution) -> Row:
     elif isnan(value) or solution.status == "user_limit":
         verdict = "failed"
     else:
-        verdict = "wrong" if certificate.bounds.excludes(value, 100 * TOLERANCE) else "unverified"
+        verdict = "wrong" if certificate.bounds.excludes(value, WRONG) else "unverified"
     row = Row(solution.formulation, solution.solver, solution.status, verdict, value)
     return replace(row, seconds=solution.seconds, reason=certificate.reason, solution=solution)

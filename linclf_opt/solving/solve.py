@@ -10,11 +10,11 @@ from ..formulations import Formulation, as_formulation
 from ..signatures import parameters
 from ..solution import Solution
 from ..tasks.task import Task
-from .attempt import DIRECT, Settings, attempt
+from .attempt import DIRECT, RESCALED, Settings, attempt
 from .solvers import installed
 
 # With no solver named, go from the most accurate request to the ones that fail in other ways.
-LADDER = (("CLARABEL", 1e-10), ("HIGHS", 1e-9), ("CLARABEL", 1e-13), ("OSQP", 1e-9), ("SCS", 1e-9))
+LADDER = (("CLARABEL", 1e-10), (RESCALED, None), ("HIGHS", 1e-9), ("OSQP", 1e-9), ("SCS", 1e-9))
 FALLBACK_SECONDS = 10.0  # HiGHS can cycle for ever on a degenerate QP
 
 
@@ -105,4 +105,4 @@ def _ladder(formulation: Formulation, tuned: bool) -> Iterator[tuple[str, float 
     if formulation.statement:
         yield DIRECT, None
     else:
-        yield from ((solver, tol) for solver, tol in LADDER if solver in installed())
+        yield from (rung for rung in LADDER if rung[0] in (RESCALED, *installed()))

@@ -1,5 +1,6 @@
-"""The one table of what each cvxpy solver calls its options."""
+"""The one table of what each cvxpy solver calls its options and statuses."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
@@ -10,26 +11,30 @@ import cvxpy as cp
 @dataclass(frozen=True)
 class Dialect:
     tolerances: tuple[str, ...] = ()
+    status: Callable[[Any], Any] = lambda raw: ""  # from its raw result. cvxpy drops the reasons.
     time_limit: str | None = None
     nested_in: str | None = None
     finest: float = 0.0  # a smaller tolerance is an error, or is ignored
 
 
+_EPS, _TOLS = ("eps_abs", "eps_rel"), ("abstol", "reltol", "feastol")
 _HIGHS = ("primal_feasibility_tolerance", "dual_feasibility_tolerance", "ipm_optimality_tolerance")
+_CLARABEL = ("tol_gap_abs", "tol_gap_rel", "tol_feas")
+_PIQP = (*_EPS, "eps_duality_gap_abs", "eps_duality_gap_rel")
 
 # In order of preference. A solver that is not listed still runs, with its own defaults.
 DIALECTS = {
-    "CLARABEL": Dialect(("tol_gap_abs", "tol_gap_rel", "tol_feas"), "time_limit"),
-    "HIGHS": Dialect(_HIGHS, "time_limit", finest=1e-10),
-    "OSQP": Dialect(("eps_abs", "eps_rel"), "time_limit"),
-    "SCS": Dialect(("eps_abs", "eps_rel"), "time_limit_secs"),
-    "SCIPY": Dialect(_HIGHS, "time_limit", "scipy_options", finest=1e-10),
-    "ECOS": Dialect(("abstol", "reltol", "feastol")),
-    "PIQP": Dialect(("eps_abs", "eps_rel", "eps_duality_gap_abs", "eps_duality_gap_rel")),
-    "DAQP": Dialect(("primal_tol", "dual_tol")),
-    "PROXQP": Dialect(("eps_abs", "eps_rel")),
-    "QOCO": Dialect(("abstol", "reltol")),
-    "CVXOPT": Dialect(("abstol", "reltol", "feastol")),
+    "CLARABEL": Dialect(_CLARABEL, lambda raw: raw.status, "time_limit"),
+    "HIGHS": Dialect(_HIGHS, lambda raw: raw["model_status"], "time_limit", finest=1e-10),
+    "OSQP": Dialect(_EPS, lambda raw: raw.info.status, "time_limit"),
+    "SCS": Dialect(_EPS, lambda raw: raw["info"]["status"], "time_limit_secs"),
+    "SCIPY": Dialect(_HIGHS, lambda raw: raw["message"], "time_limit", "scipy_options", 1e-10),
+    "ECOS": Dialect(_TOLS, lambda raw: raw["info"]["infostring"]),
+    "PIQP": Dialect(_PIQP, lambda raw: raw.info.status.name),
+    "DAQP": Dialect(("primal_tol", "dual_tol"), lambda raw: f"exit flag {raw[2]}"),
+    "PROXQP": Dialect(_EPS, lambda raw: raw.info.status.name),
+    "QOCO": Dialect(_TOLS[:2], lambda raw: raw.status),
+    "CVXOPT": Dialect(_TOLS),
 }
 # These repeat another solver for integer problems, or are not convex solvers.
 _LEFT_OUT = ("ECOS_BB", "GLPK_MI", "DIFFCP", "IPOPT", "UNO")
@@ -39,6 +44,10 @@ _LEFT_OUT = ("ECOS_BB", "GLPK_MI", "DIFFCP", "IPOPT", "UNO")
 def installed() -> tuple[str, ...]:
     names = set(cp.installed_solvers()).difference(_LEFT_OUT)
     return (*(name for name in DIALECTS if name in names), *sorted(names.difference(DIALECTS)))
+
+
+def own_status(solver: str, raw: Any) -> str:
+    return str(DIALECTS.get(solver, Dialect()).status(raw))
 
 
 def native_options(

@@ -1,0 +1,57 @@
+"""Hand a problem to a solver. This is `problem.solve`, but keeps the solver's own vectors."""
+
+from contextlib import nullcontext
+from types import SimpleNamespace
+from typing import Any
+
+import cvxpy as cp
+import numpy as np
+
+from ..certificates.conic import ConeProgram
+from ..certificates.rescaling import solve_rescaled
+from ..certificates.witness import Witness
+from ..errors import NotApplicableError
+from ..expressions import tree
+from ..expressions.restating import exactly
+from ..quiet import no_prints
+from .solvers import own_status
+
+
+def run(problem: cp.Problem, solver: str, options: dict[str, Any]) -> Witness | None:
+    """Leaves the answer in the problem, or raises SolverError with the solver's own reason."""
+    verbose = options.pop("verbose", False)
+    data, chain, inverse = _compiled(problem, solver, options)
+    with nullcontext() if verbose or solver not in ("OSQP", "SCS") else no_prints:  # they chatter
+        raw = chain.solve_via_data(problem, data, False, verbose, options)
+    said = own_status(solver, raw)
+    if "interrupt" in said.lower():  # ECOS, OSQP and SCS catch Ctrl-C themselves
+        raise KeyboardInterrupt
+    try:
+        problem.unpack_results(raw, chain, inverse)
+    except (cp.SolverError, ValueError):
+        raise cp.SolverError(said or "it gave no reason") from None
+    squares_kept = getattr(data.get(cp.settings.PARAM_PROB), "has_quad_obj", False)
+    faithful = exactly(problem, squares_kept) is problem
+    return Witness.read(data, chain, inverse, raw) if faithful else None
+
+
+def run_rescaled(problem: cp.Problem, seconds: float | None) -> Witness:
+    """The same for Clarabel, but in units that it finds by solving several times."""
+    data, chain, inverse = _compiled(problem, cp.CLARABEL, {})
+    program = ConeProgram.read(data[cp.settings.PARAM_PROB], cp.CLARABEL)
+    found = solve_rescaled(program, tree.constant_sizes(problem), seconds or np.inf)
+    if not found.bounds.tight:
+        raise cp.SolverError("it did not converge")
+    raw = SimpleNamespace(status="Solved", solve_time=0.0, iterations=0)  # as Clarabel's result
+    raw.x, raw.z, raw.obj_val = found.x, found.original_y, program.objective(found.x) - program.d
+    problem.unpack_results(raw, chain, inverse)
+    return Witness(found.program, found.x, found.y)
+
+
+def _compiled(problem: cp.Problem, solver: str, options: dict[str, Any]) -> tuple:
+    try:
+        return problem.get_problem_data(solver, solver_opts=options)
+    except cp.SolverError:
+        raise NotApplicableError(
+            f"{solver} does not take this kind of problem (CLARABEL takes every kind)."
+        ) from None
