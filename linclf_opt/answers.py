@@ -93,10 +93,8 @@ class Ball:
         X = _points(X, self.width)
         if self.kernel is not None:
             points = self.kernel.points(X)
-            own, cross = (
-                self.kernel.diagonal(points),
-                self.kernel.apply(points, self.points, self.alpha),
-            )
+            own = self.kernel.diagonal(points)
+            cross = self.kernel.apply(points, self.points, self.alpha)
         elif diagonal is None or np.shape(diagonal) not in ((), (len(X),)):
             raise InputError(
                 "With a precomputed kernel, distances need k(x, x) for each new point. "

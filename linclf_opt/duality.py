@@ -2,6 +2,7 @@
 
 import functools
 from dataclasses import dataclass
+from textwrap import indent
 from typing import Any
 
 import cvxpy as cp
@@ -10,30 +11,31 @@ import numpy as np
 from .errors import NotApplicableError
 from .expressions.dual import Dualizer
 from .expressions.latex import Printer
-from .expressions.names import text
 from .expressions.plain import plain
 from .expressions.statements import problem_rows
+from .expressions.symbols import text
 from .formulations import Formulation, as_formulation
 from .inputs import Array
-from .printing import aligned, built, latex, text_rows
+from .printing import aligned, built, display, latex, text_rows
 
 
 class Dual(cp.Problem):
     """An ordinary cvxpy problem that remembers how it was derived from its `primal`."""
 
     def __init__(self, primal: cp.Problem) -> None:
-        self.primal, self._derived = primal, Dualizer(primal).derive()
+        self.primal, self._derived = primal, Dualizer(primal)
+        self.provisos = self._derived.provisos
         super().__init__(self._derived.objective, self._derived.constraints)
 
     @property
     def multipliers(self) -> dict[str, cp.Expression]:
         """Each of the primal's multipliers, as an expression in the dual's variables."""
-        return {name: build() for name, build in self._derived.multipliers.items()}
+        return self._derived.multipliers()
 
     @property
     def primal_expressions(self) -> dict[str, cp.Expression]:
         """The primal variables that stationarity fixes, in terms of the dual's variables."""
-        return {name: build() for name, build in self._derived.primal.items()}
+        return self._derived.primal_expressions()
 
     def primal_values(self) -> dict[str, Array]:
         """After a solve: those variables, and the multipliers of the dual's equalities."""
@@ -49,7 +51,7 @@ class Dual(cp.Problem):
         return dual_steps(self)
 
     def _repr_latex_(self) -> str:
-        return f"$$\n{latex(self)}\n$$"
+        return display(latex(self))
 
 
 def dualize(primal: Any) -> Any:
@@ -76,28 +78,19 @@ class Steps:
     result: list[tuple[str, str]]
 
     def latex(self) -> str:
-        rows = [
-            row
-            for words, equation in self.lines
-            for row in (words, equation and rf"\qquad {equation}")
-            if row
-        ]
-        rows += [text("The dual"), r"\qquad " + aligned(self.result)]
-        return (
-            "\\begin{aligned}\n" + " \\\\\n".join(f"& {row}" for row in rows) + "\n\\end{aligned}"
-        )
+        rows = []
+        for words, equation in [*self.lines, (text("The dual"), aligned(self.result))]:
+            rows += [f"& {words}", rf"& \qquad {equation}"] if equation else [f"& {words}"]
+        return "\\begin{aligned}\n" + " \\\\\n".join(rows) + "\n\\end{aligned}"
 
     def __repr__(self) -> str:
-        lines = [
-            f"{plain(words)}" + f":\n    {plain(equation)}" * bool(equation)
-            for words, equation in self.lines
-        ]
-        return "\n".join(
-            [*lines, "The dual:", *(f"    {row}" for row in text_rows(self.result).splitlines())]
-        )
+        lines = []
+        for words, equation in self.lines:
+            lines.append(f"{plain(words)}:\n    {plain(equation)}" if equation else plain(words))
+        return "\n".join([*lines, "The dual:", indent(text_rows(self.result), "    ")])
 
     def _repr_latex_(self) -> str:
-        return f"$$\n{self.latex()}\n$$"
+        return display(self.latex())
 
 
 def dual_steps(thing: Any, /, **data: Any) -> Steps:
@@ -111,14 +104,9 @@ def _steps(dual: Any, printer: Printer) -> Steps:
     lines = []
     for line in dual._derived.lines:
         words, things, left, right = line()
-        parts = [text(part) for part in words.split("{}")]
-        words = "".join(
-            part + (printer(things[i]) if i < len(things) else "") for i, part in enumerate(parts)
-        )
-        sides = [
-            side if isinstance(side, str) else printer(side)
-            for side in (left, right)
-            if side is not None
-        ]
+        first, *parts = map(text, words.split("{}"))
+        pairs = zip(things, parts, strict=True)
+        words = first + "".join(printer(thing) + part for thing, part in pairs)
+        sides = [s if isinstance(s, str) else printer(s) for s in (left, right) if s is not None]
         lines.append((words.replace(r"\text{}", ""), " = ".join(sides)))
     return Steps(lines, problem_rows(dual, printer))

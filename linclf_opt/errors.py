@@ -44,6 +44,5 @@ class MissingExtraError(ImportError):
 def require_extra(*modules: str) -> None:
     if missing := [module for module in modules if find_spec(module) is None]:
         raise MissingExtraError(
-            f"Figures and the report need {', '.join(missing)}. In the project's folder, run: "
-            'pip install ".[plot]"'
+            f'Figures and the report need {", ".join(missing)}. Run: pip install "linclf-opt[plot]"'
         )

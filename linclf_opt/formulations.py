@@ -3,9 +3,10 @@
 import inspect
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, overload
 
 from .errors import InputError
+from .printing import display, latex
 from .signatures import call, parameters
 from .solution import Outcome
 from .tasks.task import Task
@@ -58,10 +59,8 @@ class Formulation:
         return self.task(**data)
 
     def _repr_latex_(self) -> str | None:
-        from . import latex  # the one import that runs upwards: a notebook asks the object itself
-
         try:
-            return f"$$\n{latex(self)}\n$$"
+            return display(latex(self))
         except InputError:
             return None
 
@@ -69,6 +68,10 @@ class Formulation:
         return f"<formulation {self.name}({', '.join(parameters(self.build))})>"
 
 
+@overload
+def formulation(build: Callable[..., Any], **details: Any) -> Formulation: ...
+@overload
+def formulation(**details: Any) -> Callable[[Callable[..., Any]], Formulation]: ...
 def formulation(
     build: Callable[..., Any] | None = None,
     *,

@@ -73,9 +73,8 @@ class Bounds:
         return Bounds(float(ends[0]), float(ends[1]), abs(factor) * self.unit)
 
     def __and__(self, other: "Bounds") -> "Bounds":
-        return Bounds(
-            max(self.lower, other.lower), min(self.upper, other.upper), self.unit or other.unit
-        )
+        lower, upper = max(self.lower, other.lower), min(self.upper, other.upper)
+        return Bounds(lower, upper, self.unit or other.unit)
 
 
 @dataclass(frozen=True)

@@ -128,3 +128,35 @@ def test_a_label_folded_into_a_coefficient_does_not_hide_the_number():
         return cp.Problem(cp.Minimize(cp.sum_squares(w)), [y[i] * (X[i] @ w) >= 1 for i in (0, 1)])
 
     assert "1/4 ‖" in lo.as_text(lo.dualize(two_points))
+
+
+def on_weights(objective, limit=lambda X, w: []):
+    def formulation(X, y, C):
+        w = cp.Variable(X.shape[1], name="w")
+        return cp.Problem(cp.Minimize(objective(X, y, C, w)), limit(X, w))
+
+    return formulation
+
+
+def test_a_scalar_that_stands_for_a_vector_keeps_its_ones():
+    mean = on_weights(lambda X, y, C, w: cp.sum_squares(w), lambda X, w: [cp.sum(X @ w) >= 1])
+    assert "‖Xᵀ(λ 1)‖²" in lo.as_text(lo.dualize(mean))
+    t, S = cp.Variable(name="t"), cp.Variable((2, 2), name="S")
+    assert lo.latex(cp.sum_squares(cp.promote(t, (3,)))) == r"\|t \mathbf{1}\|^2"
+    assert lo.latex(S - t >> 0) == r"S \succeq t \mathbf{1} \mathbf{1}^\top"
+
+
+@pytest.mark.parametrize("weight", [max, min])
+def test_a_number_that_only_looks_simple_on_one_sample_gets_a_letter(weight):
+    ridge = on_weights(lambda X, y, C, w: cp.norm1(w) + weight(C, 1) * cp.sum_squares(w))
+    assert lo.as_text(ridge).endswith("‖w‖₁ + c ‖w‖²")
+    sized = on_weights(lambda X, y, C, w: (len(X) - 2 * X.shape[1]) * cp.sum_squares(w))
+    assert lo.as_text(sized).endswith("c ‖w‖²")
+
+
+def test_an_atoms_options_are_printed():
+    S = cp.Variable((3, 3), name="S", symmetric=True)
+    assert lo.latex(cp.diag(S, 1)) == r"\operatorname{diag}(S, 1)"
+    assert lo.latex(cp.lambda_sum_largest(S, 2)).endswith("(S, 2)")
+    assert lo.latex(cp.cumsum(S, axis=1)) != lo.latex(cp.cumsum(S, axis=0))
+    assert lo.latex(cp.vec(S, order="C")) == r"\operatorname{vec}(S^\top)"

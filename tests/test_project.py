@@ -4,9 +4,12 @@ import runpy
 import shlex
 import subprocess
 import sys
+from importlib.metadata import version
 
 import pytest
 from conftest import ROOT
+
+import linclf_opt as lo
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 LAYERS = [
@@ -22,8 +25,9 @@ LAYERS = [
     "expressions",
     "certificates",
     "tasks",
-    "formulations",
+    "samples",
     "printing",
+    "formulations",
     "duality",
     "solving",
     "methods",
@@ -58,7 +62,7 @@ def test_imports_run_one_way():
                 upwards.append((layer, *target))
             if layer == "certificates" and target[0] == "expressions":
                 assert target[1] in ("tree", "restating"), "a judge must not depend on the dualizer"
-    assert upwards == [("formulations", "latex")]  # Jupyter asks the object to print itself
+    assert not upwards
 
 
 def test_help_loads_no_numerical_library():
@@ -89,3 +93,11 @@ def test_the_examples_run(path, capsys):
     printed = capsys.readouterr().out
     assert re.search("consistent|agree|verified|checked: True", printed)
     assert not re.search("inconclusive|Undecided|DISAGREE|NOT verified|FALSE", printed)
+
+
+def test_every_public_name_loads():
+    assert len(lo.__all__) > 50 and all(getattr(lo, name) for name in lo.__all__)
+
+
+def test_the_version_is_shown(command):
+    assert command("--version").stdout.startswith(f"linclf-opt {version('linclf-opt')}, on cvxpy")

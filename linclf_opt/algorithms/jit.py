@@ -27,9 +27,9 @@ class Hot:
         if self.compiled is None:
             import numba
 
-            self.compiled = (
-                numba.vectorize(["float64(float64)"], cache=True)(self.function)
-                if self.elementwise
-                else numba.njit(self.function, cache=True, nogil=True, error_model="numpy")
-            )
+            if self.elementwise:
+                compiler = numba.vectorize(["float64(float64)"], cache=True)
+            else:
+                compiler = numba.njit(cache=True, nogil=True, error_model="numpy")
+            self.compiled = compiler(self.function)
         return self.compiled(*args)

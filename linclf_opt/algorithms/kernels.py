@@ -25,6 +25,7 @@ class Kernel:
 
     semidefinite = False  # known to be, whatever the data
     rounding = 8 * EPS  # of an entry, relative to the largest
+    origin: Any = 0.0  # to which the rows were moved
     offset = 0.0  # the usual kernel is `block` + offset, except that the linear one is centred
 
     def __init__(self, function: Callable[[Array, Array], Any]) -> None:
@@ -96,6 +97,7 @@ class DotProduct(Kernel):
     def __init__(self, gamma: float, coef0: float, degree: int | None) -> None:
         self.gamma, self.coef0, self.degree = gamma, coef0, degree
         self.semidefinite = degree is not None and coef0 >= 0
+        self.offset = coef0**degree if degree else 0.0
 
     def block(self, A: Array, B: Array) -> Array:
         return self._outer(A @ B.T)
@@ -111,10 +113,6 @@ class DotProduct(Kernel):
         for k in range(1, self.degree):
             values = values * (dots + self.coef0) + dots * self.coef0**k
         return values
-
-    @property
-    def offset(self) -> float:  # type: ignore[override]
-        return self.coef0**self.degree if self.degree else 0.0
 
 
 class Gaussian(Kernel):

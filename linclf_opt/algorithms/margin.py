@@ -28,10 +28,9 @@ def search(rows: Rows, basis: Array, shortest: bool) -> tuple[Array | None, Arra
     for _ in range(100):
         Z = rows[working] @ basis
         target = np.eye(Z.shape[1] + 1)[-1]
-        try:  # scaled so that |v| is near 1, where the two terms balance
-            u, residual = nnls(
-                np.vstack([Z.T * length, np.ones(len(Z))]), target, maxiter=20 * len(Z)
-            )
+        lifted = np.vstack([Z.T * length, np.ones(len(Z))])  # near |v| = 1 the two terms balance
+        try:
+            u, residual = nnls(lifted, target, maxiter=20 * len(Z))
         except RuntimeError:
             return None, support
         support = working[u > 0]
@@ -61,9 +60,7 @@ def finish(
 
     def matrix(chosen: list[int]) -> fmpq_mat:
         for row in set(chosen).difference(lifted):
-            lifted[row] = [
-                fmpq(z.numerator, z.denominator) for z in [*rows.exactly(row), Fraction(1)]
-            ]
+            lifted[row] = [*(fmpq(z.numerator, z.denominator) for z in rows.exactly(row)), fmpq(1)]
         return fmpq_mat([lifted[row] for row in chosen])
 
     def least_squares(chosen: list[int]) -> dict[int, fmpq]:
@@ -82,9 +79,8 @@ def finish(
             u = least_squares(chosen)
         except ZeroDivisionError:  # rounding made dependent rows look independent
             reduced, rank = matrix(chosen).transpose().rref()
-            chosen = [
-                chosen[[e != 0 for e in line].index(True)] for line in reduced.tolist()[:rank]
-            ]
+            pivots = ([e != 0 for e in line].index(True) for line in reduced.tolist()[:rank])
+            chosen = [chosen[pivot] for pivot in pivots]
             continue
         if min(u.values()) > 0:
             break

@@ -55,11 +55,8 @@ def hessian(Phi: Array, P: Array, ridge: float) -> Array:
     return H
 
 
-def newton_step(H: Array, gradient: Array) -> Array:
-    return _solver(H)(gradient)
-
-
-def _solver(H: Array) -> Callable[[Array], Array]:
+def stepper(H: Array) -> Callable[[Array], Array]:
+    """The function from a gradient to its Newton step."""
     damped = H + np.diag(1e-14 * np.diag(H) + 1e-300)
     factor = la.cho_factor(damped, check_finite=False)
     return lambda g: -la.cho_solve(factor, g.ravel(), check_finite=False).reshape(g.shape)
@@ -82,13 +79,10 @@ def fit(Phi: Array, T: Array, ridge: float, accuracy: float = 1e-14) -> Array:
         gradient = (P - T) @ Phi
         gradient[:, 1:] += ridge * W[:, 1:]
         # The Hessian costs most, so keep it while it still gains a digit a step.
-        if (
-            solve is None
-            or -np.vdot(gradient, solve(gradient)) > 0.02 * last
-            or last > 0.03 * value
-        ):
+        far = last > 0.03 * value
+        if solve is None or far or -np.vdot(gradient, solve(gradient)) > 0.02 * last:
             try:
-                solve = _solver(hessian(Phi, P, ridge))
+                solve = stepper(hessian(Phi, P, ridge))
             except la.LinAlgError:
                 break
         step = solve(gradient)

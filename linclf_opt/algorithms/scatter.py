@@ -61,9 +61,6 @@ class Scatter:
         """T such that (X - mean) T has orthonormal columns."""
         return whiten(self.total, self.noise, self.counts.sum())
 
-    def whitened(self, X: Array) -> Array:
-        return (X - self.mean) @ self.whitening
-
     def with_rows(self, rows: Array, keep: float = 1.0) -> "Scatter":
         """The scatter whose S_W is keep * S_W + rows' rows."""
         return replace(self, within=np.vstack([np.sqrt(keep) * self.within, rows]))

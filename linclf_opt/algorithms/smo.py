@@ -74,10 +74,8 @@ def _descend(
         return _solve_block(kernel.block(points, points), caps, alpha, scores, tolerance, rounds)
     size = BLOCK if n <= 8 * BLOCK else n // 5
     for _ in range(rounds):
-        rising, falling = (
-            np.where(alpha < caps, -scores, np.inf),
-            np.where(alpha > 0, scores, np.inf),
-        )
+        rising = np.where(alpha < caps, -scores, np.inf)
+        falling = np.where(alpha > 0, scores, np.inf)
         violation = -rising.min() - falling.min()
         if violation <= tolerance:
             break

@@ -19,9 +19,9 @@ class Run:
     trace: Array  # the row of each update, up to MAX_TRACE of them
 
 
-def run(Z: Array, steps: Array, start: Array, max_epochs: int) -> Run:
+def run(Z: Array, steps: Array, max_epochs: int) -> Run:
     """Visit the rows in order. Add steps[i] * z_i to w at each mistake, until there is none."""
-    w, trace = np.array(start, dtype=float), np.empty(MAX_TRACE, np.int64)
+    w, trace = np.zeros(Z.shape[1]), np.empty(MAX_TRACE, np.int64)
     visits = updates = clean = 0
     while clean < len(Z) and visits < max_epochs * len(Z):
         # Short calls at first let `Hot` see the cost, and later keep Ctrl-C prompt.

@@ -72,9 +72,8 @@ class Proof:
         return head + _SEPARABLE.format(weights=[*map(str, self.weights or ())], bias=self.bias)
 
     def _shares(self, side: bool) -> dict[int, Fraction]:
-        return {
-            r: exact(s) for r, s in (self.multipliers or {}).items() if self.positive[r] == side
-        }
+        shares = (self.multipliers or {}).items()
+        return {row: exact(share) for row, share in shares if self.positive[row] == side}
 
     def _combination(self, side: bool) -> list[Fraction]:
         """One class's total multiplier, followed by its weighted sum of points."""
@@ -90,11 +89,11 @@ class Proof:
         if self.separable:
             shown = ", ".join(f"{float(w):.6g}" for w in self.weights or ())
             return f"separable: w = ({shown}), b = {float(self.bias or 0):.6g}"
-        sides = (
-            " + ".join(
-                f"{share if share.denominator < 10**9 else f'{float(share):.6g}…'} x[{row}]"
-                for row, share in self._shares(side).items()
-            )
-            for side in (False, True)
-        )
-        return f"not separable: {' = '.join(sides)}"
+        return f"not separable: {self._sum_text(False)} = {self._sum_text(True)}"
+
+    def _sum_text(self, side: bool) -> str:
+        terms = []
+        for row, share in self._shares(side).items():
+            shown = str(share) if share.denominator < 10**9 else f"{float(share):.6g}…"
+            terms.append(f"{shown} x[{row}]")
+        return " + ".join(terms)

@@ -13,17 +13,8 @@ from ..inputs import Array
 from ..signatures import call, required
 
 KNOWN = ("X", "y", "K", "C")
-SHAPES = (
-    "whole",
-    "plain",
-    "uncentred",
-    "whole",
-    "large",
-    "small",
-    "duplicates",
-    "low rank",
-    "wide",
-)
+SHAPES = ["whole", "plain", "uncentred", "whole", "large", "small"]
+SHAPES += ["duplicates", "low rank", "wide"]
 KERNELS = {
     "linear": lambda X: X @ X.T,
     "polynomial": lambda X: (1 + X @ X.T / max(1.0, np.mean(X**2))) ** 2,
@@ -71,12 +62,8 @@ class Instance:
     rows: Array | None = None  # of the user's own data, which then stand in for X and y
 
     def subset(self, keep: Array) -> "Instance":
-        return replace(
-            self,
-            X=self.X[keep],
-            y=self.y[keep],
-            rows=None if self.rows is None else self.rows[keep],
-        )
+        rows = None if self.rows is None else self.rows[keep]
+        return replace(self, X=self.X[keep], y=self.y[keep], rows=rows)
 
 
 @dataclass
@@ -89,9 +76,8 @@ class Source:
     def __post_init__(self) -> None:
         self.given = {name: _as_data(name, value) for name, value in self.given.items()}
         tables = [self.given.get(name) for name in ("X", "K", *self.needed)]
-        self.real_rows = next(
-            (len(t) for t in tables if isinstance(t, np.ndarray) and t.ndim == 2), 0
-        )
+        heights = (len(t) for t in tables if isinstance(t, np.ndarray) and t.ndim == 2)
+        self.real_rows = next(heights, 0)
         for name in self.needed:
             if name not in KNOWN and name not in self.given:
                 raise InputError(
@@ -111,23 +97,26 @@ class Source:
         if size:
             X = rng.integers(-2, 4, size).astype(float)
         if self.real_rows:
-            n = self.real_rows
-            taken = min(n, 500 if trial == 0 and not size else len(X) if size or trial % 2 else 40)
-            rows = np.sort(rng.choice(n, taken, replace=False))
-            if len(self.classes_in(rows)) < min(2, len(self.classes_in(slice(None)))):
-                y = self.given["y"]
-                rows[-1] = rng.choice(np.flatnonzero(y != y[rows[0]]))
+            rows = self._some_rows(rng, len(X) if size or trial % 2 else 40 if trial else 500)
             table = self.given.get("X")
-            X = table[rows] if isinstance(table, np.ndarray) else np.zeros((taken, X.shape[1]))
+            X = table[rows] if isinstance(table, np.ndarray) else np.zeros((len(rows), X.shape[1]))
         y, C = _labels(rng, X, trial % 5), _price(rng, len(X), trial % 7)
         kernel = "linear" if size or "X" in self.needed else list(KERNELS)[trial % 4 % 3]
         return Instance(X, y, C, kernel, seed, 0 if size else None, rows)
 
-    def classes_in(self, rows: Any) -> set:
-        """The labels of these rows of the user's own data."""
+    def _some_rows(self, rng: np.random.Generator, most: int) -> Array:
+        rows = np.sort(rng.choice(self.real_rows, min(most, self.real_rows), replace=False))
+        if self.down_to_one_class(rows):
+            y = self.given["y"]
+            rows[-1] = rng.choice(np.flatnonzero(y != y[rows[0]]))
+        return rows
+
+    def down_to_one_class(self, rows: Array | None) -> bool:
+        """Whether these rows of the user's own data have lost all labels but one."""
         y = self.given.get("y")
-        labelled = isinstance(y, np.ndarray) and y.shape == (self.real_rows,)
-        return set(self.given["y"][rows].tolist()) if labelled and rows is not None else set()
+        if rows is None or not isinstance(y, np.ndarray) or y.shape != (self.real_rows,):
+            return False
+        return bool(np.all(y[rows] == y[rows[0]]) and np.any(y != y[0]))
 
     def arguments(self, instance: Instance) -> dict[str, Any]:
         X = instance.X
@@ -149,17 +138,14 @@ class Source:
                 if name == "K":
                     return KERNELS[instance.kernel](points)
                 if name not in KNOWN:
-                    raise InputError(
-                        f"The generator of {waiting[-2]} asks for {name!r}, which is unknown."
-                    )
+                    raise InputError(f"The generator of {waiting[-2]} asks for an unknown {name}.")
                 return {"X": X, "y": np.resize(instance.y, len(points)), "C": instance.C}[name]
             value = self.given[name]
             rng = RoundedDraws(np.random.PCG64([*instance.seed, zlib.crc32(name.encode())]))
             rng.digits = instance.digits
             if callable(value):
-                return call(
-                    value, {a: rng if a == "rng" else get(a, waiting) for a in required(value)}
-                )
+                asked = {a: rng if a == "rng" else get(a, waiting) for a in required(value)}
+                return call(value, asked)
             if isinstance(value, list | tuple | range):
                 return value[rng.integers(len(value))]
             if instance.rows is not None and np.shape(value)[:1] == (self.real_rows,):
@@ -203,16 +189,7 @@ def _labels(rng: np.random.Generator, X: Array, regime: int) -> Array:
 def _price(rng: np.random.Generator, n: int, regime: int) -> float:
     between = float(np.round(n ** -rng.random(), 3))
     tie = 1 / int(rng.integers(1, n + 1))
-    large, small = (
-        float(np.round(rng.uniform(1.1, 10), 1)),
-        float(np.round(rng.uniform(0.2, 0.9) / n, 4)),
-    )
-    return (
-        between,
-        large,
-        tie,
-        min(1.0, float(np.round(1.4 / n, 3))),
-        small,
-        between,
-        rng.choice([1, 1 / n]).item(),
-    )[regime]
+    large = float(np.round(rng.uniform(1.1, 10), 1))
+    small = float(np.round(rng.uniform(0.2, 0.9) / n, 4))
+    barely, edge = min(1.0, float(np.round(1.4 / n, 3))), rng.choice([1, 1 / n]).item()
+    return (between, large, tie, barely, small, between, edge)[regime]

@@ -83,7 +83,7 @@ class Checked:
         done: dict[str, StepResult] = {}
         for step in steps:
             parents = [done[name] for name in step.after if name in done]
-            beneath = [name for p in parents for name in p.rests_on or [p.name] * p.false]
+            beneath = [n for p in parents for n in p.rests_on or ([p.name] if p.false else [])]
             done[step.name] = replace(step, rests_on=tuple(dict.fromkeys(beneath)))
         return replace(self, steps=done)
 

@@ -36,6 +36,5 @@ def route(
     graph = equivalences(results)
     if start not in graph or end not in graph or not nx.has_path(graph, start, end):
         raise InputError(f"No chain of checked equivalences leads from {start} to {end}.")
-    return [
-        graph.edges[edge]["step"] for edge in nx.utils.pairwise(nx.shortest_path(graph, start, end))
-    ]
+    edges = nx.utils.pairwise(nx.shortest_path(graph, start, end))
+    return [graph.edges[edge]["step"] for edge in edges]

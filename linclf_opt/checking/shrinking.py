@@ -8,9 +8,8 @@ import numpy as np
 from .instances import Instance, Source
 
 BUDGET = 250  # trials. A budget in seconds would make the result depend on the machine.
-SMALL_SIZES = (
-    [(2, 1)] * 5 + [(3, 1)] * 7 + [(3, 2)] * 7 + [(4, 1), (4, 2)] * 5 + [(5, 2), (6, 2)] * 4
-)
+SMALL_SIZES = [(2, 1)] * 5 + [(3, 1)] * 7 + [(3, 2)] * 7
+SMALL_SIZES += [(4, 1), (4, 2)] * 5 + [(5, 2), (6, 2)] * 4
 ROUND_PRICES = (1.0, 0.5, 2.0, 0.25, 0.75, 0.4, 0.2, 0.1, 10.0)
 
 
@@ -20,7 +19,7 @@ def shrink(source: Source, instance: Instance, fails: Callable[[Instance], bool]
 
     def first(candidates: Iterator[Instance]) -> Instance | None:
         for candidate in candidates:
-            if len(source.classes_in(candidate.rows)) == 1 < len(source.classes_in(slice(None))):
+            if source.down_to_one_class(candidate.rows):
                 continue
             # Points that coincide make a poor illustration, so they appear only if they must.
             if _repeats(candidate) > allowed_repeats:

@@ -14,7 +14,7 @@ from .. import inputs
 from ..answers import Discriminant
 from ..errors import NotVerifiedError
 from ..inputs import Array
-from ..solution import Bounds, Certificate, Outcome
+from ..solution import Certificate, Outcome
 from ..tasks.task import Task
 
 # Our own check for NaN is quicker than scikit-learn's, and names the row.
@@ -35,12 +35,12 @@ class Certified(BaseEstimator):
     solver: str | None
 
     def _solve(
-        self, task: Task, tuned: Callable[[], tuple[Outcome, Bounds]], name: str, data: dict
+        self, task: Task, tuned: Callable[[], Outcome], quantity: str, name: str, data: dict
     ) -> Any:
         """The answer of the tuned algorithm, or of the formulation `name` on the named solver."""
         if self.solver is None:
-            outcome, bounds = tuned()
-            value, certificate = outcome.value, outcome.certified(bounds)
+            outcome = tuned()
+            value, certificate = outcome.value, outcome.certified(getattr(task, quantity))
             answer = task.answer(outcome.values) if outcome.values else None
         else:  # only this route needs cvxpy
             from ..methods.catalogue import formulation_named

@@ -31,10 +31,8 @@ class FisherDiscriminant(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clas
         most = min(len(task.classes) - 1, task.X.shape[1])
         if self.n_components is not None and self.n_components not in range(1, most + 1):
             raise InputError(f"n_components must be from 1 to {most}, not {self.n_components!r}.")
-        share = task.share_sum  # refuses equal means
-        found = self._solve(
-            task, lambda: (task.by_whitening(), share), "fisher.multiclass_qp", data
-        )
+        task.require_distinct_means()
+        found = self._solve(task, task.by_whitening, "share_sum", "fisher.multiclass_qp", data)
         self._adopt(found)
 
         counts, kept = task.scatter.counts, slice(self.n_components)
@@ -44,10 +42,8 @@ class FisherDiscriminant(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clas
         shares = np.isinf(found.ratios) if np.isinf(found.ratios).any() else found.ratios
         self.explained_variance_ratio_ = (shares / shares.sum())[kept]
         self.mean_, self.priors_ = found.mean, counts / counts.sum()
-        self.means_, self._n_features_out = (
-            found.mean + task.scatter.offsets,
-            self.scalings_.shape[1],
-        )
+        self.means_ = found.mean + task.scatter.offsets
+        self._n_features_out = self.scalings_.shape[1]
         return self
 
     def transform(self, X: Any) -> Array:

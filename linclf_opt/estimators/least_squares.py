@@ -13,9 +13,5 @@ class LeastSquaresClassifier(Classifier):
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         data = self._data(X, y, sample_weight)[0] | {"ridge": self.ridge}
         task = LeastSquaresTask(**data)
-        self._adopt(
-            self._solve(
-                task, lambda: (task.by_qr(), task.least_error), "least_squares.primal", data
-            )
-        )
+        self._adopt(self._solve(task, task.by_qr, "least_error", "least_squares.primal", data))
         return self

@@ -8,7 +8,9 @@ from sklearn.exceptions import ConvergenceWarning
 from .. import inputs
 from ..algorithms import update_rule
 from ..answers import Discriminant
+from ..certificates.proof import Proof
 from ..errors import InputError
+from ..inputs import Array
 from ..solution import Bounds, Check, Outcome
 from ..tasks.perceptron import MarginTask, PerceptronTask
 from .base import Classifier
@@ -44,24 +46,16 @@ class Perceptron(Classifier):
 
         self.separable_, self.proof_ = task.separable, None
         if len(task.classes) == 2:
-            self.proof_ = task.proof
-            if task.proof.multipliers and sample_weight is not None:  # number the caller's rows
-                shares = {int(rows[row]): s for row, s in task.proof.multipliers.items()}
-                positive = np.asarray(y).ravel() == task.classes[1]
-                self.proof_ = replace(
-                    task.proof, X=np.asarray(X), positive=positive, multipliers=shares
-                )
+            self.proof_ = task.proof if sample_weight is None else _renumbered(task, rows, X, y)
         if isinstance(task, MarginTask) and task.separable:
             data.pop("weights", None)  # a hard margin only asks whether a point is there
-            tuned, name = lambda: (task.primal_by_nnls(), task.shortest), "max_margin_primal"
+            route = task.primal_by_nnls, "shortest", "perceptron.max_margin_primal"
         else:
-            if self.method == "max_margin":
-                message = (
-                    "The classes are not separable, so this is the least-violation classifier."
-                )
-                warnings.warn(message, ConvergenceWarning, stacklevel=2)
-            tuned, name = lambda: (task.violation_by_ipm(), task.least_violation), "least_violation"
-        self._adopt(self._solve(task, tuned, f"perceptron.{name}", data))
+            route = task.violation_by_ipm, "least_violation", "perceptron.least_violation"
+        if self.method == "max_margin" and not task.separable:
+            message = "The classes are not separable, so this is the least-violation classifier."
+            warnings.warn(message, ConvergenceWarning, stacklevel=2)
+        self._adopt(self._solve(task, *route, data))
         return self
 
     def _by_updates(self, task: PerceptronTask) -> Discriminant:
@@ -73,15 +67,21 @@ class Perceptron(Classifier):
             Z = Z.repeat(weights.astype(int), axis=0)
             weights = np.ones(len(Z))
         epochs = int(inputs.positive(self.max_epochs, "max_epochs"))
-        run = update_rule.run(
-            Z, inputs.positive(self.eta, "eta") * weights, np.zeros(Z.shape[1]), epochs
-        )
+        run = update_rule.run(Z, inputs.positive(self.eta, "eta") * weights, epochs)
         mistakes = float(np.sum(Z @ run.w <= 0))
         self.n_iter_, self.n_updates_, self.proof_ = run.epochs, run.updates, None
         self.separable_ = True if mistakes == 0 else None
         reason = f'the update rule still makes mistakes after {run.epochs} epochs. Try method="lp"'
-        outcome = Outcome(
-            mistakes, checks=(Check("feasibility", mistakes),), unchecked=reason * bool(mistakes)
-        )
+        checks = (Check("feasibility", mistakes),)
+        outcome = Outcome(mistakes, checks=checks, unchecked=reason if mistakes else "")
         self._record(mistakes, outcome.certified(Bounds(0.0, mistakes, 1.0)))
         return task.discriminant(run.w)
+
+
+def _renumbered(task: PerceptronTask, rows: Array, X: Any, y: Any) -> Proof:
+    """The proof on the caller's rows, some of which had no weight."""
+    if not task.proof.multipliers:
+        return task.proof
+    shares = {int(rows[row]): share for row, share in task.proof.multipliers.items()}
+    positive = np.asarray(y).ravel() == task.classes[1]
+    return replace(task.proof, X=np.asarray(X), positive=positive, multipliers=shares)

@@ -44,22 +44,17 @@ class SVDD(OutlierMixin, Certified):
         else:
             raise InputError(f"nu is a share of the points, so it is at most 1, not {self.nu}.")
 
-        data = {
-            "X": X,
-            "C": C if weights is None else np.minimum(C * weights, 2),
-            "weights": weights,
-        }
+        prices = C if weights is None else np.minimum(C * weights, 2)
+        data = {"X": X, "C": prices, "weights": weights}
         data |= {name: getattr(self, name) for name in ("kernel", "gamma", "degree", "coef0")}
         task = SvddTask(**data)
         name = "svdd.dual" if task.budget == 1 else "svdd.primal"
-        ball = self._solve(task, lambda: (task.by_smo(), task.least_cost), name, data)
+        ball = self._solve(task, task.by_smo, "least_cost", name, data)
 
         self._ball = replace(ball, support=rows[ball.support], width=self.n_features_in_)
         self.support_, self.dual_coef_ = self._ball.support, ball.alpha
-        self.radius_squared_, self.radius_squared_interval_ = (
-            ball.radius_squared,
-            ball.radius_interval,
-        )
+        self.radius_squared_ = ball.radius_squared
+        self.radius_squared_interval_ = ball.radius_interval
         self.offset_ = -(ball.radius_squared + ball.slack)
         return self
 

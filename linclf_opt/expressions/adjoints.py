@@ -23,9 +23,12 @@ def spread(node: Node, weight: Form) -> Form:
         return weight.collapsed(node.shape, ())
     axes = np.atleast_1d(node.axis) % len(inner)
     kept = tuple(1 if axis in axes else k for axis, k in enumerate(inner))
-    return weight.map(
-        lambda w: w if w is None or not w.ndim else reshaped(filled(w, node.shape), kept)
-    )
+    return _moved(weight, node.shape, lambda w: reshaped(w, kept))
+
+
+def _moved(weight: Form, shape: tuple, move: Callable[[Node], Node]) -> Form:
+    """A scalar weighs every entry alike, wherever they go."""
+    return weight.map(lambda w: w if w is None or not w.ndim else move(filled(w, shape)))
 
 
 def _add(node: Node, weight: Form) -> Iterator[tuple[Node, Form]]:
@@ -47,9 +50,10 @@ def _multiply(node: Node, weight: Form) -> Iterator[tuple[Node, Form]]:
 
 def _divide(node: Node, weight: Form) -> Iterator[tuple[Node, Form]]:
     number, divisor = plain_number(node.args[1]), unbroadcast(node.args[1])
-    moved = (
-        weight * (1 / number) if number else weight.map(lambda w: (1 if w is None else w) / divisor)
-    )
+    if number:
+        moved = weight * (1 / number)
+    else:
+        moved = weight.map(lambda w: (1 if w is None else w) / divisor)
     yield node.args[0], moved.collapsed(node.shape, node.args[0].shape)
 
 
@@ -76,49 +80,46 @@ def _trace(node: Node, weight: Form) -> Iterator[tuple[Node, Form]]:
 
 
 def _cumsum(node: Node, weight: Form) -> Iterator[tuple[Node, Form]]:
-    def move(w: Node) -> Node:
-        back = tuple(
-            slice(None, None, -1 if a == node.axis % node.ndim else 1) for a in range(node.ndim)
-        )
-        return cp.cumsum(filled(w, node.shape)[back], axis=node.axis)[back]
-
-    yield node.args[0], weight.map(move)
+    steps = [-1 if axis == node.axis % node.ndim else 1 for axis in range(node.ndim)]
+    back = tuple(slice(None, None, step) for step in steps)
+    backwards = weight.map(lambda w: filled(w, node.shape)[back])
+    yield node.args[0], backwards.map(lambda w: cp.cumsum(w, axis=node.axis)[back])
 
 
 def _rearrange(node: Node, weight: Form) -> Iterator[tuple[Node, Form]]:
     """For any operation that only moves entries: follow where each one goes."""
-    name, first = kind(node), node.args[0]
-    moves: dict[str, Callable[[Node], Node]] = {}
-    if name == "transpose" and node.ndim == 2 and tuple(node.axes or (1, 0)) == (1, 0):
-        moves[name] = transposed
-    if name == "reshape":
-        moves[name] = lambda w: cp.reshape(w, first.shape, order=node.order)
-    if only_reshapes(node):
-        moves[name] = lambda w: reshaped(w, first.shape)
-    if name in moves:
-        yield (
-            first,
-            weight.map(
-                lambda w: w if w is None or not w.ndim else moves[name](filled(w, node.shape))
-            ),
-        )
-        return
-    if name in ("diag_mat", "diag_vec") and node.k == 0 and min(node.size, first.size) > 1:
+    first = node.args[0]
+    if back := _inverse(node):
+        yield first, _moved(weight, node.shape, back)
+    elif kind(node) in ("diag_mat", "diag_vec") and node.k == 0 and min(node.size, first.size) > 1:
         yield first, weight.map(lambda w: cp.diag(filled(w, node.shape)))
-        return
-    for position, argument in enumerate(node.args):
-        numbered = [np.zeros(a.shape) for a in node.args]
-        numbered[position] = 1.0 + np.arange(argument.size).reshape(argument.shape, order="F")
-        source = dense(node.numeric(numbered)).ravel(order="F").astype(int)
-        used = np.flatnonzero(source)
-        back = sp.csc_array(
-            (np.ones(len(used)), (source[used] - 1, used)), (argument.size, node.size)
-        )
+    else:
+        for position, argument in enumerate(node.args):
+            yield argument, _gathered(node, position, weight)
 
-        def move(w: Node, back: Node = cp.Constant(back), to: Node = argument.shape) -> Node:  # noqa: B008
-            return reshaped(back @ cp.vec(filled(w, node.shape), order="F"), to)
 
-        yield argument, weight.map(move)
+def _inverse(node: Node) -> Callable[[Node], Node] | None:
+    """The operation that puts the entries back, if it has a name of its own."""
+    shape = node.args[0].shape
+    if only_reshapes(node):
+        return lambda w: reshaped(w, shape)
+    if kind(node) == "reshape":
+        return lambda w: cp.reshape(w, shape, order=node.order)
+    if kind(node) == "transpose" and node.ndim == 2 and tuple(node.axes or (1, 0)) == (1, 0):
+        return transposed
+    return None
+
+
+def _gathered(node: Node, position: int, weight: Form) -> Form:
+    """Number one argument's entries, and see where the node puts them."""
+    argument, numbered = node.args[position], [np.zeros(a.shape) for a in node.args]
+    numbered[position] = 1.0 + np.arange(argument.size).reshape(argument.shape, order="F")
+    source = dense(node.numeric(numbered)).ravel(order="F").astype(int)
+    used = np.flatnonzero(source)
+    entries = np.ones(len(used)), (source[used] - 1, used)
+    back = cp.Constant(sp.csc_array(entries, (argument.size, node.size)))
+    flat = weight.map(lambda w: cp.vec(filled(w, node.shape), order="F"))
+    return flat.map(lambda w: reshaped(back @ w, argument.shape))
 
 
 ADJOINTS: dict[str, Adjoint] = {

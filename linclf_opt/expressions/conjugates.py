@@ -173,16 +173,3 @@ RULES: dict[str, Callable[[Lagrangian, Node, Form], Finish | None]] = {
     "log": _log,
     "entr": _entr,
 }
-
-
-def objection(node: Node) -> str | None:
-    """The name of a variant of a listed atom that its rule does not cover."""
-    name = kind(node)
-    if name in ("Power", "Pnorm") and (p := float(getattr(node.p, "value", node.p))) != 2:
-        special = {0.5: "sqrt", -1: "inv_pos"}.get(p) if name == "Power" else None
-        return f"{name.lower()} with p = {p:g}" + (f" ({special})" if special else "")
-    if name in ("quad_over_lin", "QuadForm") and not node.args[1].is_constant():
-        return f"{'quad_form' if name == 'QuadForm' else name} with a variable second argument"
-    if name == "MulExpression" and max(argument.ndim for argument in node.args) > 2:
-        return "a matrix product in more than two dimensions"
-    return None

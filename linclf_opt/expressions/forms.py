@@ -19,10 +19,11 @@ Shape = tuple[int, ...]
 
 def key(node: Node) -> Any:
     """Equal for trees that apply the same operations to the same leaves."""
-    if node is None or not node.args:
-        return (
-            plain_number(node) if node is not None and plain_number(node) is not None else id(node)
-        )
+    if node is None:
+        return None
+    if not node.args:
+        number = plain_number(node)
+        return id(node) if number is None else number
     data = [d.tobytes() if isinstance(d, np.ndarray) else d for d in node.get_data() or ()]
     with np.printoptions(threshold=10**9):
         return kind(node), repr(data), *map(key, node.args)
@@ -31,9 +32,8 @@ def key(node: Node) -> Any:
 def plain_number(node: Node) -> float | None:
     """The value of a scalar that has no name to keep."""
     node = unbroadcast(node)
-    if node.size != 1 or any(
-        kind(n) != "Constant" or given_name(n) for n in walk(node) if not n.args
-    ):
+    leaves = (n for n in walk(node) if not n.args)
+    if node.size != 1 or any(kind(leaf) != "Constant" or given_name(leaf) for leaf in leaves):
         return None
     return float(dense(node.value).item())
 
@@ -55,9 +55,7 @@ def only_reshapes(node: Node) -> bool:
     if kind(node) not in ("reshape", "special_index", "index", "transpose"):
         return False
     inner = node.args[0]
-    if [k for k in node.shape if k > 1] != [
-        k for k in inner.shape if k > 1
-    ] or inner.size != node.size:
+    if [k for k in node.shape if k != 1] != [k for k in inner.shape if k != 1]:
         return False
     order = np.arange(inner.size)
     return np.array_equal(np.ravel(node.numeric([order.reshape(inner.shape)])), order)
@@ -67,12 +65,12 @@ def filled(node: Node, shape: Shape) -> Node:
     """A term at its full size."""
     if node is None:
         return cp.Constant(np.ones(shape))
-    if (
-        node.shape != shape and node.size == 1 and len(shape) < 2
-    ):  # cvxpy cannot compile broadcast_to here
+    if node.shape == shape:
+        return node
+    if node.size == 1 and len(shape) < 2:  # cvxpy cannot compile broadcast_to here
         scalar = reshaped(node, ())
         return scalar if not shape else cp.promote(scalar, shape)
-    return node if node.shape == shape else cp.broadcast_to(node, shape)
+    return cp.broadcast_to(node, shape)
 
 
 def product(left: Node, right: Node) -> Node:
@@ -150,19 +148,16 @@ class Form:
                 terms += (value * coefficient).terms
             elif node is not None and any(v is variable for v in node.variables()):
                 for factor, part in value.terms:
-                    terms.append(
-                        (coefficient * factor, _swap(node, variable, filled(part, variable.shape)))
-                    )
+                    swapped = _swap(node, variable, filled(part, variable.shape))
+                    terms.append((coefficient * factor, swapped))
             else:
                 terms.append((coefficient, node))
         self.terms = Form(terms).terms
 
     def sides(self) -> tuple[Node, Node, bool]:
         """Left and right such that the form is left - right, or if flipped, right - left."""
-        plus, minus = (
-            Form(t for t in self.terms if t[0] > 0),
-            -Form(t for t in self.terms if t[0] < 0),
-        )
+        plus = Form(term for term in self.terms if term[0] > 0)
+        minus = -Form(term for term in self.terms if term[0] < 0)
         flipped = plus.is_constant() and not minus.is_constant()
         left, right = (minus, plus) if flipped else (plus, minus)
         if len(left.terms) == 1 and not right.terms:
@@ -192,20 +187,28 @@ def _collapse(term: Term, shape: Shape, to: Shape) -> Term:
         return coefficient, node
     if not axes:
         return coefficient, reshaped(node, result if prod(result) > 1 else ())
-    if kind(node) == "multiply":  # a sum of products is a matrix product
-        for data, weights in (node.args, node.args[::-1]):
-            vector = flattened(unbroadcast(weights))
-            if data.shape == shape and data is unbroadcast(data) and vector.ndim == 1:
-                along = unbroadcast(weights).shape
-                axis = len(shape) - len(along) + int(np.argmax(along))
-                if axis in axes and len(shape) <= 2 and vector.size == shape[axis]:
-                    if len(shape) == 1:
-                        return coefficient, data @ vector
-                    if prod(result) == 1:
-                        return coefficient, cp.sum(data, axis=1 - axis) @ vector
-                    return coefficient, reshaped((data.T if axis == 0 else data) @ vector, result)
+    if (product := _as_matrix_product(node, shape, axes, result)) is not None:
+        return coefficient, product
     if prod(result) == 1:
         return coefficient, cp.sum(flattened(node))
-    return coefficient, reshaped(
-        cp.sum(filled(node, own), axis=axes[0] if len(axes) == 1 else tuple(axes)), result
-    )
+    total = cp.sum(filled(node, own), axis=axes[0] if len(axes) == 1 else tuple(axes))
+    return coefficient, reshaped(total, result)
+
+
+def _as_matrix_product(node: Node, shape: Shape, axes: list[int], result: Shape) -> Node:
+    """The sum along `axes`, if the node is data times a vector that runs along one of them."""
+    if kind(node) != "multiply" or len(shape) > 2:
+        return None
+    for data, weights in (node.args, node.args[::-1]):
+        along, vector = unbroadcast(weights).shape, flattened(unbroadcast(weights))
+        if data.shape != shape or data is not unbroadcast(data) or vector.ndim != 1:
+            continue
+        axis = len(shape) - len(along) + int(np.argmax(along))
+        if axis not in axes or vector.size != shape[axis]:
+            continue
+        if len(shape) == 1:
+            return data @ vector
+        if prod(result) == 1:
+            return cp.sum(data, axis=1 - axis) @ vector
+        return reshaped((data.T if axis == 0 else data) @ vector, result)
+    return None

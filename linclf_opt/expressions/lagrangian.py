@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
+from itertools import chain, count
 from typing import Any
 
 import cvxpy as cp
@@ -32,12 +33,8 @@ class Lagrangian:
     weights: list[Form] = field(default_factory=list)  # those that an equality may make constant
 
     def variable(self, name: str, shape: Shape, **attributes: bool) -> Multiplier:
-        numbered = (f"{name}_{k}" for k in range(2, len(self.taken) + 3))
-        name = (
-            next(n for n in (name, *numbered) if n not in self.taken)
-            if name in self.taken
-            else name
-        )
+        numbered = (f"{name}_{k}" for k in count(2))
+        name = next(n for n in chain([name], numbered) if n not in self.taken)
         self.taken.add(name)
         return Multiplier(shape, name=name, **attributes)
 
@@ -48,9 +45,8 @@ class Lagrangian:
     def conjugate(self, atom: Node, shape: Shape) -> Form:
         """A new variable for the slope of an atom."""
         letters = "ZUVY" if len(shape) > 1 else "zuvs"
-        variable = self.variable(
-            next((c for c in letters if c not in self.taken), letters[0]), shape
-        )
+        name = next((letter for letter in letters if letter not in self.taken), letters[0])
+        variable = self.variable(name, shape)
         self.conjugates.append((variable, atom))
         return self.track(Form.of(variable))
 
@@ -58,9 +54,8 @@ class Lagrangian:
         """Add <weight, node>, where the node may first be broadcast to `shape`."""
         shape, node = node.shape if shape is None else shape, unbroadcast(node)
         if node.is_constant():
-            self.gains += [
-                (data, shape, self.track(weight * sign)) for sign, data in summands(node)
-            ]
+            for sign, data in summands(node):
+                self.gains.append((data, shape, self.track(weight * sign)))
             return
         weight = weight.collapsed(shape, node.shape)
         if isinstance(node, cp.Variable):
@@ -71,6 +66,18 @@ class Lagrangian:
                 self.add(argument, moved)
         elif finish := self.rules[kind(node)](self, node, self.track(weight)):
             self.finishers.append(finish)
+
+    def finish(self, constraints: list[Node]) -> Form:
+        """What is left once the primal variables are gone. The rules' `constraints` are added."""
+        gain = Form()
+        for data, shape, weight in self.gains:
+            gain += weight.times(data).collapsed(shape, ())
+        for piece in chain.from_iterable(finish() for finish in self.finishers):
+            if isinstance(piece, Form):
+                gain += piece
+            else:
+                constraints.append(piece)
+        return gain
 
 
 def full(form: Form, shape: Shape) -> Node:

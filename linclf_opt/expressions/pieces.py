@@ -18,12 +18,21 @@ def _factor(piece: Piece, last: bool) -> str:
     return wrapped(piece, POWER if not last and piece[0].startswith(r"\sum") else PRODUCT)
 
 
-def times(*pieces: Piece, joint: str = " ") -> Piece:
+def times(*pieces: Piece) -> Piece:
     kept = [piece for piece in pieces if piece[0] != "1"] or [pieces[0]]
     if len(kept) == 1:
         return kept[0]
     parts = [_factor(piece, piece is kept[-1]) for piece in kept]
-    return (r" \cdot " if parts[-1][0].isdigit() else joint).join(parts), PRODUCT
+    return (r" \cdot " if parts[-1][0].isdigit() else " ").join(parts), PRODUCT
+
+
+def applied(operator: str, *arguments: str) -> Piece:
+    return operator + wrapped((", ".join(arguments), SUM), ATOM), ATOM
+
+
+def ones(shape: tuple[int, ...]) -> Piece:
+    matrix = sum(length > 1 for length in shape) > 1
+    return r"\mathbf{1} \mathbf{1}^\top" if matrix else r"\mathbf{1}", ATOM
 
 
 def transpose(piece: Piece) -> Piece:
@@ -33,9 +42,8 @@ def transpose(piece: Piece) -> Piece:
 
 
 def subscripted(piece: Piece, index: str) -> Piece:
-    if piece[1] == ATOM and (found := re.fullmatch(r"(\\?\w+)_\{(.*)\}", piece[0])):
+    if piece[1] == ATOM and (found := re.fullmatch(r"(\\?\w+)_\{([^:]*)\}", piece[0])):
         return f"{found[1]}_{{{found[2]},{index}}}", ATOM
-    plain = piece[1] == ATOM and "_" not in piece[0]
-    return (piece[0] if plain else wrapped((piece[0], SUM), ATOM)) + (
-        f"_{index}" if len(index) == 1 else f"_{{{index}}}"
-    ), ATOM
+    plain = piece[1] == ATOM and "_" not in piece[0] and r"\mathbf{1} " not in piece[0]
+    base = piece[0] if plain else wrapped((piece[0], SUM), ATOM)
+    return f"{base}_{index}" if len(index) == 1 else f"{base}_{{{index}}}", ATOM

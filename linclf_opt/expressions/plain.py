@@ -2,7 +2,7 @@
 
 import re
 
-from .names import GREEK
+from .symbols import GREEK
 
 WORDS = GREEK | {
     "le": "≤", "ge": "≥", "succeq": "⪰", "in": "∈", "sum": "Σ", "top": "ᵀ", "circ": "∘",
@@ -46,7 +46,8 @@ def plain(latex: str) -> str:
             over = item().replace(",", ", ")
             return f"{item()} over {over}"
         if name in ("begin", "end"):
-            return item()[:0] + "[]"[name == "end"]
+            item()  # the environment's name
+            return "[" if name == "begin" else "]"
         if name in ACCENTS:
             return item() + ACCENTS[name]
         if name == "sqrt":

@@ -42,10 +42,8 @@ def _gather(L: Lagrangian, inner: Node, weight: Form) -> None:
     terms = summands(inner)
     moving = [(sign, term) for sign, term in terms if not term.is_constant()]
     sign, part = moving[0]
-    shared = len(moving) == 1 and (
-        part.size < inner.size or isinstance(flattened(part), cp.Variable)
-    )
-    if weight.is_constant() or not shared or len(terms) == 1 or not part.is_affine():
+    shared = part.size < inner.size or isinstance(flattened(part), cp.Variable)
+    if weight.is_constant() or not (len(moving) == 1 < len(terms) and shared and part.is_affine()):
         return _wait(L, inner, weight)
     # Expand |x_i - a|^2, as a textbook does, so that all points share the square of a.
     data = Form((s, term) for s, term in terms if term.is_constant())
@@ -131,10 +129,8 @@ def _matrix_rule(L: Lagrangian, inner: Node, parts: list[tuple[Form, Node]]) -> 
     sizes = np.linalg.eigvalsh(dense(full(constant, (inner.size,) * 2).value))
     if not sizes[0] > 1e-7 * sizes[-1]:
         return False
-    z, total = (
-        L.conjugate(cp.quad_form(inner, next(P for _, P in parts if P is not None)), inner.shape),
-        L.track(total),
-    )
+    atom = cp.quad_form(inner, next(P for _, P in parts if P is not None))
+    z, total = L.conjugate(atom, inner.shape), L.track(total)
     L.add(inner, z)
 
     def finish() -> Iterator[Any]:

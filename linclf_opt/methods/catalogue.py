@@ -53,9 +53,8 @@ def method_named(name: str) -> Method:
     for method in METHODS:
         if method.name == name.lower().replace("_", "-"):
             return method
-    raise InputError(
-        f"There is no method {name!r}. Choose from {', '.join(m.name for m in METHODS)}."
-    )
+    choices = ", ".join(method.name for method in METHODS)
+    raise InputError(f"There is no method {name!r}. Choose from {choices}.")
 
 
 def formulation_named(name: str) -> Formulation:

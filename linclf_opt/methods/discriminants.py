@@ -57,7 +57,7 @@ def one_versus_rest(binary: Any, X: Any, y: Any, *, last: bool = True, **data: A
     classes, codes = inputs.labels(y, len(X))
     members = [
         _fit(binary, X, codes == k, f"{classes[k]} against the rest", data)
-        for k in range(len(classes) - (not last))
+        for k in range(len(classes) if last else len(classes) - 1)
     ]
     return Committee(classes, members)
 
@@ -68,10 +68,8 @@ def one_versus_one(binary: Any, X: Any, y: Any, **data: Any) -> Committee:
     classes, codes = inputs.labels(y, len(X))
     pairs, members = list(combinations(range(len(classes)), 2)), []
     for j, k in pairs:
-        both = (codes == j) | (codes == k)
-        members.append(
-            _fit(binary, X[both], codes[both] == k, f"{classes[j]} and {classes[k]}", data)
-        )
+        both, what = (codes == j) | (codes == k), f"{classes[j]} and {classes[k]}"
+        members.append(_fit(binary, X[both], codes[both] == k, what, data))
     return Committee(classes, members, pairs)
 
 

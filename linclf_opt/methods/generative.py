@@ -5,7 +5,6 @@ The value is minus the log-likelihood of x given its class, per point, without t
 where M has the class means as columns.
 """
 
-from functools import cached_property
 from typing import Any
 
 import cvxpy as cp
@@ -23,9 +22,8 @@ MAX_FEATURES = 60
 
 
 class Task(Labelled):
-    @cached_property
-    def _spread(self) -> Array:
-        """The singular values of the whitened deviations from the class means."""
+    def spread(self) -> Array:
+        """The singular values of the whitened deviations from the class means, if none is 0."""
         T = self.scatter.whitening
         spread = np.linalg.svdvals(self.scatter.within @ T) if T.size else np.zeros(0)
         if len(spread) < len(T) or spread[-1] < 1e-7:
@@ -36,7 +34,7 @@ class Task(Labelled):
         return spread
 
     def conditioned(self) -> dict[str, Any]:
-        self._spread  # noqa: B018  (refuses before any solver starts)
+        self.spread()  # refuses before any solver starts
         return super().conditioned()
 
     def value_map(self) -> tuple[float, float]:
@@ -45,8 +43,9 @@ class Task(Labelled):
     @property
     def least_surprise(self) -> Bounds:
         """log det S <= tr(Lambda S) - log det Lambda - d, with equality at the inverse of S."""
-        value = np.log(self._spread).sum() + len(self._spread) / 2 + self.value_map()[1]
-        rounding = 1e-15 * np.sum(1 / self._spread)
+        spread = self.spread()
+        value = np.log(spread).sum() + len(spread) / 2 + self.value_map()[1]
+        rounding = 1e-15 * np.sum(1 / spread)
         return Bounds(value - rounding, value + rounding, 1.0)
 
     def restore(self, named: dict[str, Any]) -> dict[str, Any]:
@@ -70,9 +69,7 @@ def likelihood(X: Array, y: Array) -> cp.Problem:
     """Maximise the likelihood in the natural parameters."""
     (n, d), T = X.shape, one_hot(y)
     if d > MAX_FEATURES:
-        raise NotApplicableError(
-            f"This takes at most {MAX_FEATURES} features. Use the closed form."
-        )
+        raise NotApplicableError(f"This takes at most {MAX_FEATURES} features. Use closed_form.")
     S, B = named("S", X.T @ X / n), named("B", X.T @ T / n)  # second and first moments
     root = named("D", np.diag(np.sqrt(T.mean(axis=0))))  # of the class shares
     Lambda, H = cp.Variable((d, d), name="Lambda", symmetric=True), cp.Variable(B.shape, name="H")
@@ -89,6 +86,5 @@ def closed_form(X: Array, y: Array) -> Outcome:
     deviations = X - T @ M.T
     Lambda = np.linalg.inv(deviations.T @ deviations / len(X))
     squares = np.sum(deviations @ Lambda * deviations) / len(X)
-    return Outcome(
-        (squares - np.linalg.slogdet(Lambda)[1]) / 2, {"Lambda": Lambda, "H": Lambda @ M}
-    )
+    value = (squares - np.linalg.slogdet(Lambda)[1]) / 2
+    return Outcome(value, {"Lambda": Lambda, "H": Lambda @ M})

@@ -12,7 +12,7 @@ from ..inputs import Array
 from ..tasks.logistic import LogisticTask as Task
 from .notation import named, one_hot, signs
 
-PENALISED = Assumption(lambda C=1.0: C is not None and np.inf > C, "a finite C")
+PENALISED = Assumption(lambda C=1.0: C is not None and np.isfinite(C), "a finite C")
 
 
 @formulation(task=Task, quantity="least_loss", algorithms={"NEWTON": Task.by_newton})

@@ -65,9 +65,8 @@ def max_margin_primal(X: Array, y: Array) -> cp.Problem:
     """Find the shortest separator. Its margin is gamma = 1/|w|, and the bias counts in |w|."""
     Z = named("Z", signed_rows(X, y))
     w = cp.Variable(Z.shape[1], name="w")
-    return cp.Problem(
-        cp.Minimize(cp.sum_squares(w) / 2), [(Z @ w >= 1).set_label("alpha: margins")]
-    )
+    margins = (Z @ w >= 1).set_label("alpha: margins")
+    return cp.Problem(cp.Minimize(cp.sum_squares(w) / 2), [margins])
 
 
 @formulation(task=MarginTask, quantity="shortest", algorithms={"NNLS": MarginTask.dual_by_nnls})
@@ -98,11 +97,9 @@ def update_rule(X: Array, y: Array, eta: float = 1.0, max_epochs: int = 1000) ->
     """Add each misclassified point to w. The trace lists them, and the value counts mistakes."""
     Z = signed_rows(X, y)
     epochs = int(inputs.positive(max_epochs, "max_epochs"))
-    run = rule.run(Z, np.full(len(Z), inputs.positive(eta, "eta")), np.zeros(Z.shape[1]), epochs)
+    run = rule.run(Z, np.full(len(Z), inputs.positive(eta, "eta")), epochs)
     values, mistakes = {"w": run.w, "trace": run.trace}, float(np.sum(Z @ run.w <= 0))
     if run.converged:
         return Outcome(mistakes, values, checks=(Check("feasibility", mistakes),))
-    reason = (
-        f"still making mistakes after {run.epochs:,} epochs, as it must if there is no separator"
-    )
+    reason = f"still making mistakes after {run.epochs:,} epochs, as it must without a separator"
     return Outcome(mistakes, values, "iteration_limit", unchecked=reason)

@@ -5,21 +5,15 @@ from typing import Any
 
 import matplotlib.pyplot as plt
 import numpy as np
+from matplotlib.transforms import ScaledTranslation
 
 from .. import inputs
 from ..errors import InputError
 from ..inputs import Array
 
 # Okabe and Ito's palette. Classes also differ by marker, so colour is never the only cue.
-BLUE, ORANGE, GREEN, RED, PURPLE, SKY, GREY = (
-    "#0072B2",
-    "#E69F00",
-    "#009E73",
-    "#D55E00",
-    "#CC79A7",
-    "#56B4E9",
-    "#777777",
-)
+BLUE, ORANGE, GREEN, RED = "#0072B2", "#E69F00", "#009E73", "#D55E00"
+PURPLE, SKY, GREY = "#CC79A7", "#56B4E9", "#777777"
 COLOURS = (BLUE, ORANGE, GREEN, PURPLE, SKY, RED, "#F0E442", "#000000")
 MARKERS = "os^DvP*X<>"
 
@@ -55,30 +49,16 @@ def panels(
 
 def legend(ax: Any, columns: int = 3, **options: Any) -> None:
     """Below the axes, where it covers no data."""
-    below = ax.transAxes + plt.matplotlib.transforms.ScaledTranslation(
-        0, -0.45, ax.figure.dpi_scale_trans
-    )
-    ax.legend(
-        loc="upper center",
-        bbox_to_anchor=(0.5, 0),
-        bbox_transform=below,
-        ncols=columns,
-        frameon=False,
-        fontsize="small",
-        columnspacing=1,
-        **options,
-    )
+    below = ax.transAxes + ScaledTranslation(0, -0.45, ax.figure.dpi_scale_trans)
+    place = {"loc": "upper center", "bbox_to_anchor": (0.5, 0), "bbox_transform": below}
+    ax.legend(ncols=columns, frameon=False, fontsize="small", columnspacing=1, **place, **options)
 
 
 class Plane:
     """Points in the plane. With more than two features, their first two principal components."""
 
     def __init__(self, X: Any, y: Any = None) -> None:
-        self.names = (
-            [literal(name) for name in getattr(X, "columns", ("$x_1$", "$x_2$"))]
-            if hasattr(X, "columns")
-            else ["$x_1$", "$x_2$"]
-        )
+        self.names = [*map(literal, X.columns)] if hasattr(X, "columns") else ["$x_1$", "$x_2$"]
         self.X = inputs.matrix(X)
         if self.X.shape[1] == 1:
             raise InputError("This figure needs at least two features.")
@@ -96,12 +76,16 @@ class Plane:
         ax.set(xlim=(left, right), ylim=(bottom, top), xlabel=self.names[0], ylabel=self.names[1])
         ax.set_title(title, fontsize="medium")
 
+    def keep_angles(self, ax: Any) -> None:
+        """So that a ball looks round, unless the features' scales are far apart."""
+        if 0.2 < np.ptp(self.X[:, 0]) / (np.ptp(self.X[:, 1]) or 1) < 5:
+            ax.set_aspect("equal")
+
     def scatter(self, ax: Any) -> None:
         for k, name in enumerate(self.classes):
             style = {"marker": MARKERS[k % len(MARKERS)], "edgecolors": "white", "linewidths": 0.4}
-            ax.scatter(
-                *self.X[self.codes == k].T, 24, colour(k), label=literal(name), zorder=3, **style
-            )
+            points = self.X[self.codes == k].T
+            ax.scatter(*points, 24, colour(k), label=literal(name), zorder=3, **style)
 
 
 def on_grid(
@@ -129,11 +113,9 @@ def regions(ax: Any, claims: Callable[[Array], Array]) -> bool:
     u, v, claimed = on_grid(ax, claims, 400)
     sure = claimed.sum(axis=2) == 1
     for k in range(claimed.shape[2]):
-        ax.contourf(
-            u, v, 1.0 * (sure & claimed[:, :, k]), [0.5, 1.5], colors=[colour(k)], alpha=0.18
-        )
+        own = 1.0 * (sure & claimed[:, :, k])
+        ax.contourf(u, v, own, [0.5, 1.5], colors=[colour(k)], alpha=0.18)
     if not sure.all():
-        ax.contourf(u, v, 1.0 * ~sure, [0.5, 1.5], colors="none", hatches=["////"]).set_edgecolor(
-            GREY
-        )
+        hatched = ax.contourf(u, v, 1.0 * ~sure, [0.5, 1.5], colors="none", hatches=["////"])
+        hatched.set_edgecolor(GREY)
     return not sure.all()

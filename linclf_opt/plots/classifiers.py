@@ -37,22 +37,15 @@ def decision_regions(X: Any = None, y: Any = None, binary: Any = fisher.qp, ax: 
 
 def least_squares(X: Any = None, y: Any = None, ax: Any = None) -> Any:
     """Least squares beside logistic regression: far points pull it, and it masks a middle class."""
-    planes = (
-        [Plane(X, y)]
-        if X is not None
-        else [Plane(*samples.far_points()), Plane(*samples.three_in_a_row())]
-    )
+    tables = [samples.far_points(), samples.three_in_a_row()] if X is None else [(X, y)]
+    planes = [Plane(*table) for table in tables]
     axes = panels(ax, len(planes))
     for one, plane in zip(axes, planes, strict=True):
-        fits = [
-            solve(f, X=plane.X, y=plane.codes).answer for f in (squares.primal, logistic.primal)
-        ]
+        data: dict[str, Any] = {"X": plane.X, "y": plane.codes}
+        fits = [solve(f, **data).answer for f in (squares.primal, logistic.primal)]
         wrong = [int(np.sum(fit.predict(plane.X) != plane.codes)) for fit in fits]
-        plane.frame(
-            one,
-            f"Least squares misclassifies {wrong[0]} of {len(plane.X)},\n"
-            f"logistic regression {wrong[1]}",
-        )
+        title = f"Least squares misclassifies {wrong[0]} of {len(plane.X)},"
+        plane.frame(one, f"{title}\nlogistic regression {wrong[1]}")
         plane.scatter(one)
         regions(one, _winner(fits[0]))
         if len(plane.classes) == 2:
@@ -66,41 +59,28 @@ def fisher_projection(X: Any = None, y: Any = None, ax: Any = None) -> Any:
     """The data, and their histograms along the mean difference and along Fisher's direction."""
     X, y = samples.slanted() if X is None else (X, y)
     plane, X = Plane(X, y), inputs.matrix(X)
-    difference, roots = (
-        fisher.mean_difference(X, plane.codes),
-        fisher.criterion_roots(X, plane.codes),
-    )
+    difference = fisher.mean_difference(X, plane.codes)
+    roots = fisher.criterion_roots(X, plane.codes)
     best = solve(fisher.closed_form, X=X, y=plane.codes)["w"]
-    axes = panels(ax, 3, size=(3.6, 3.7))
+    axes, centre = panels(ax, 3, size=(3.6, 3.7)), X.mean(axis=0)
     plane.frame(axes[0], "The data")
     plane.scatter(axes[0])
     directions = (
-        ("mean difference", difference / np.linalg.norm(difference), "--"),
+        ("the mean difference", difference / np.linalg.norm(difference), "--"),
         ("Fisher's direction", best, "-"),
     )
     for one, (name, w, dashes) in zip(axes[1:], directions, strict=True):
         if X.shape[1] == 2:
-            axes[0].axline(
-                X.mean(axis=0),
-                X.mean(axis=0) + w * np.ptp(X),
-                color="black",
-                linestyle=dashes,
-                label=name,
-            )
-        projected = (X - X.mean(axis=0)) @ w
-        for k, label in enumerate(plane.classes):
-            bins = np.histogram_bin_edges(projected, 30)
-            one.hist(
-                projected[plane.codes == k], bins, color=colour(k), alpha=0.65, label=literal(label)
-            )
+            style = {"color": "black", "linestyle": dashes, "label": name.removeprefix("the ")}
+            axes[0].axline(centre, centre + w * np.ptp(X), **style)
+            plane.keep_angles(axes[0])
+        projected = (X - centre) @ w
+        bins = np.histogram_bin_edges(projected, 30)
+        for k, label in enumerate(map(literal, plane.classes)):
+            one.hist(projected[plane.codes == k], bins, color=colour(k), alpha=0.65, label=label)
         one.set(xlabel="projection", ylabel="points")
-        one.set_title(
-            f"Along {'the ' * (dashes == '--')}{name}\nJ = {fisher.ratio(*roots, w):.3g}",
-            fontsize="medium",
-        )
+        one.set_title(f"Along {name}\nJ = {fisher.ratio(*roots, w):.3g}", fontsize="medium")
         legend(one)
-    if X.shape[1] == 2 and 0.2 < np.ptp(X[:, 0]) / (np.ptp(X[:, 1]) or 1) < 5:
-        axes[0].set_aspect("equal")  # so that right angles look right
     legend(axes[0], 2)
     return axes
 
@@ -113,25 +93,15 @@ def approaches(X: Any = None, y: Any = None, C: float = 1.0, ax: Any = None) -> 
     (ax,) = panels(ax, size=(6, 4.8))
     plane.frame(ax, "Three probabilistic approaches")
     plane.scatter(ax)
-    boundary(
-        ax,
-        solve(generative.closed_form, **data).answer.binary().scores,
-        "Gaussian classes",
-        color=RED,
-        linestyle="--",
-    )
-    boundary(
-        ax, solve(logistic.primal, C=C, **data).answer.scores, "logistic, and the Bayesian mode"
-    )
+    gaussian = solve(generative.closed_form, **data).answer.binary()
     posterior = solve(bayesian.mode, C=C, **data).answer
+
+    def chance(points: Any) -> Any:
+        return posterior.probabilities(points)[:, 1]
+
+    boundary(ax, gaussian.scores, "Gaussian classes", color=RED, linestyle="--")
+    boundary(ax, posterior.scores, "logistic, and the Bayesian mode")
     for level, label in ((0.1, "Bayesian p = 0.1 and 0.9"), (0.9, "")):
-        boundary(
-            ax,
-            lambda P: posterior.probabilities(P)[:, 1],
-            label,
-            level,
-            color=PURPLE,
-            linestyle=":",
-        )
+        boundary(ax, chance, label, level, color=PURPLE, linestyle=":")
     legend(ax)
     return ax

@@ -40,21 +40,15 @@ def solvers(comparison: Comparison, ax: Any = None) -> Any:
             times.scatter([rows[i].seconds for i in at], at, 36, color, marker=marker, zorder=3)
     errors.axvline(1e-6, color=GREY, linestyle="--", linewidth=1)
     for one, label in ((errors, "relative error (clipped at both ends)"), (times, "seconds")):
-        one.set(
-            xscale="log",
-            xlabel=label,
-            ylim=(len(rows) - 0.5, -0.5),
-            yticks=range(len(rows)),
-            yticklabels=[],
-        )
+        one.set(xscale="log", xlabel=label, ylim=(len(rows) - 0.5, -0.5))
+        one.set(yticks=range(len(rows)), yticklabels=[])
         one.grid(axis="y", color="#eeeeee")
         one.tick_params(axis="x", which="minor", labelbottom=False)
     errors.set(xlim=(2e-17, 50), xticks=[1e-16, 1e-11, 1e-6, 1e-1])
     seconds = np.log10([row.seconds for row in rows])
     times.set_xlim(10 ** np.floor(seconds.min() - 0.1), 10 ** np.ceil(seconds.max() + 0.1))
-    errors.set_yticklabels(
-        [literal(f"{r.formulation}, {r.solver}") for r in rows], fontsize="small"
-    )
+    names = [literal(f"{row.formulation}, {row.solver}") for row in rows]
+    errors.set_yticklabels(names, fontsize="small")
     legend(errors, 4, handletextpad=0.1)
     return axes
 
@@ -65,10 +59,8 @@ def derivation(checked: Checked, ax: Any = None) -> Any:
     if not graph:
         raise InputError("The derivation has no steps to draw.")
     # One step a line, so that no label can collide with another or with an arrow.
-    (ax,), line = (
-        panels(ax, size=(6.5, 1.2 + 0.33 * len(graph))),
-        {name: i for i, name in enumerate(graph)},
-    )
+    (ax,) = panels(ax, size=(6.5, 1.2 + 0.33 * len(graph)))
+    line = {name: i for i, name in enumerate(graph)}
     for parent, child in graph.edges:
         angles = np.linspace(0, np.pi, 40)
         span = line[child] - line[parent]
@@ -77,20 +69,9 @@ def derivation(checked: Checked, ax: Any = None) -> Any:
         ax.plot(-0.02, line[child], marker=">", markersize=5, color=GREY)
     for name, status in graph.nodes(data="status"):
         face, dashes = STATUSES.get(status, ("white", "-."))
-        box = {
-            "boxstyle": "round,pad=0.25",
-            "facecolor": face,
-            "edgecolor": GREY,
-            "linestyle": dashes,
-        }
-        ax.text(
-            0.03,
-            line[name],
-            literal(name.replace("_", " ")[:45]),
-            va="center",
-            fontsize=9,
-            bbox=box,
-        )
+        box = {"boxstyle": "round,pad=0.25", "facecolor": face, "edgecolor": GREY, "ls": dashes}
+        label = literal(name.replace("_", " ")[:45])
+        ax.text(0.03, line[name], label, va="center", fontsize=9, bbox=box)
         ax.text(1.75, line[name], status, va="center", ha="right", fontsize=8, color="#444444")
     ax.set(xlim=(-0.7, 1.75), ylim=(len(graph) - 0.4, -0.6))
     ax.set_title(literal(checked.title), fontsize="medium")
@@ -110,9 +91,8 @@ def equivalences(results: Sequence[Checked] | Checked, ax: Any = None) -> Any:
         layers = list(nx.bfs_layers(graph, hub))
         height = max(map(len, layers))
         for depth, layer in enumerate(layers):
-            place |= {
-                name: (depth, top + i + (height - len(layer)) / 2) for i, name in enumerate(layer)
-            }
+            first = top + (height - len(layer)) / 2
+            place |= {name: (depth, first + i) for i, name in enumerate(layer)}
         top += height + 0.3
     depth = max(x for x, _ in place.values()) + 1
     (ax,) = panels(ax, size=(2.4 * depth, 0.3 + 0.62 * top))

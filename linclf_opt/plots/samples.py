@@ -15,10 +15,8 @@ def clouds(
 
 def three_classes() -> tuple[Array, Array]:
     """Each lies at its own angle, so that the three pairwise boundaries miss each other."""
-    parts = []
-    for seed, (centre, angle) in enumerate(
-        [([0, 2.6], 0.3), ([-2.4, -1.2], 0.7), ([2.4, -1.2], 2.5)]
-    ):
+    parts, layout = [], [([0, 2.6], 0.3), ([-2.4, -1.2], 0.7), ([2.4, -1.2], 2.5)]
+    for seed, (centre, angle) in enumerate(layout):
         c, s = np.cos(angle), np.sin(angle)
         parts.append(clouds([centre], [25], [[1.1 * c, 1.1 * s], [-0.35 * s, 0.35 * c]], seed)[0])
     return np.vstack(parts), np.repeat(list("ABC"), 25)

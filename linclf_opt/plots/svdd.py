@@ -17,9 +17,8 @@ def svdd(
 ) -> Any:
     """The boundary, and the points inside, on and outside it. Lists of C or kernels give a grid."""
     plane = Plane(samples.two_lumps() if X is None else X)
-    prices = np.atleast_1d(
-        [1, *(float(f"{k / len(plane.X):.2g}") for k in (9, 3))] if C is None else C
-    )
+    usual = [1, *(float(f"{k / len(plane.X):.2g}") for k in (9, 3))]
+    prices = np.atleast_1d(usual if C is None else C)
     kernels = list(kernel) if isinstance(kernel, list | tuple) else [kernel]
     if "precomputed" in kernels:
         raise InputError("A boundary needs the points themselves, not a precomputed kernel.")
@@ -32,23 +31,14 @@ def svdd(
     view = Plane(np.vstack([plane.X, *ends]))
     view.names = plane.names
     for one, (kernel, price), ball in zip(axes, grid, balls, strict=True):
-        view.frame(
-            one, f"{literal(getattr(kernel, '__name__', kernel))} kernel, C = {price:g}", 0.08
-        )
-        if 0.2 < np.ptp(plane.X[:, 0]) / (np.ptp(plane.X[:, 1]) or 1) < 5:
-            one.set_aspect("equal")  # so that a ball looks round
+        name = literal(getattr(kernel, "__name__", kernel))
+        view.frame(one, f"{name} kernel, C = {price:g}", 0.08)
+        plane.keep_angles(one)
         scores = ball.scores(plane.X)
         on = abs(scores) <= 1e-6 * ball.radius_squared
         one.scatter(*plane.X[(scores > 0) & ~on].T, 12, BLUE, label="inside")
-        one.scatter(
-            *plane.X[on].T,
-            40,
-            ORANGE,
-            marker="D",
-            edgecolors="black",
-            zorder=3,
-            label="on the sphere",
-        )
+        diamond = {"marker": "D", "edgecolors": "black", "zorder": 3}
+        one.scatter(*plane.X[on].T, 40, ORANGE, label="on the sphere", **diamond)
         one.scatter(*plane.X[(scores < 0) & ~on].T, 28, RED, marker="x", label="outside")
         boundary(one, ball.scores)
     legend(axes[-(len(prices) + 1) // 2], handletextpad=0.2)

@@ -7,47 +7,14 @@ from xml.etree.ElementTree import Element
 from latex2mathml.converter import convert_to_element
 from markupsafe import Markup
 
-TAGS = [
-    "math",
-    "mrow",
-    "mi",
-    "mn",
-    "mo",
-    "mtext",
-    "mspace",
-    "msub",
-    "msup",
-    "msubsup",
-    "mfrac",
-    "msqrt",
-    "mroot",
-    "mover",
-    "munder",
-    "munderover",
-    "mtable",
-    "mtr",
-    "mtd",
-    "mstyle",
-    "mpadded",
-    "mphantom",
-]
-ATTRIBUTES = [
-    "mathvariant",
-    "stretchy",
-    "fence",
-    "form",
-    "accent",
-    "width",
-    "minsize",
-    "maxsize",
-    "lspace",
-    "rspace",
-    "displaystyle",
-    "scriptlevel",
-    "linethickness",
-    "columnalign",
-    "movablelimits",
-]
+TAGS = re.compile(
+    "math|m(row|i|n|o|text|space|sub|sup|subsup|frac|sqrt|root|over|under|underover|table|tr|td|"
+    "style|padded|phantom)"
+)
+ATTRIBUTES = re.compile(
+    "mathvariant|stretchy|fence|form|accent|width|minsize|maxsize|lspace|rspace|displaystyle|"
+    "scriptlevel|linethickness|columnalign|movablelimits"
+)
 # A long statement may wrap before these, so that it fits a phone.
 BREAKS = re.compile(r"\\[A-Za-z]+|\\.|[{}()]| [-+=] ")
 BREAK_BEFORE = (r"\quad", r"\qquad", r"\Rightarrow", r"\iff")
@@ -73,9 +40,8 @@ def prose(text: str) -> Markup:
 def _pieces(latex: str) -> list[str]:
     depth, cuts = 0, [0]
     for token in BREAKS.finditer(latex):
-        depth += (token[0] in ("{", "(", r"\left", r"\begin")) - (
-            token[0] in ("}", ")", r"\right", r"\end")
-        )
+        depth += token[0] in ("{", "(", r"\left", r"\begin")
+        depth -= token[0] in ("}", ")", r"\right", r"\end")
         overdue = token[0] in (" + ", " - ", " = ", r"\text") and token.start() - cuts[-1] > 35
         if depth == 0 and (token[0] in BREAK_BEFORE or overdue):
             cuts.append(token.start())
@@ -89,8 +55,8 @@ def _pieces(latex: str) -> list[str]:
 
 def _serialised(element: Element) -> str:
     """Only known tags and attributes survive, so a statement cannot carry a link or a script."""
-    tag, text = element.tag if element.tag in TAGS else "mrow", unescape(element.text or "")
-    attributes = {name: value for name, value in element.attrib.items() if name in ATTRIBUTES}
+    tag, text = element.tag if TAGS.fullmatch(element.tag) else "mrow", unescape(element.text or "")
+    attributes = {name: v for name, v in element.attrib.items() if ATTRIBUTES.fullmatch(name)}
     if tag == "mtext":
         text = re.sub(r"\\([#$%&_{}])", r"\1", text)
     if tag == "mo" and text in ("(", ")", "‖", "|", "⟨", "⟩"):

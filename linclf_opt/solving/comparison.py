@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from html import escape
 from io import StringIO
 from itertools import groupby
-from math import nan
+from math import isnan, nan
 from typing import Any
 
 from ..solution import Solution
@@ -31,8 +31,8 @@ class Row:
         return self.verdict == "verified"
 
     def cells(self) -> list[str]:
-        time = number(self.seconds, ".2f") + " s" if self.seconds >= 1 else ""
-        time = time or (f"{self.seconds * 1e3:.1f} ms" if self.seconds >= 0 else "")
+        time = f"{self.seconds:.2f} s" if self.seconds >= 1 else f"{self.seconds * 1e3:.1f} ms"
+        time = "" if isnan(self.seconds) else time
         status = self.status.replace("_inaccurate", "?").replace("_", " ")
         verdict = "n/a" if self.verdict == "not applicable" else self.verdict
         numbers = number(self.value, ".8g"), number(self.distance, ".0e").replace("0e+00", "0")
@@ -88,7 +88,6 @@ class Comparison:
         table = Table(box=box.SIMPLE_HEAD, pad_edge=False, padding=(0, 1, 0, 0), show_edge=False)
         for i, heading in enumerate(HEADINGS[1:]):
             table.add_column(heading, justify="right" if i > 2 else "left", overflow="fold")
-        parts: list[Any] = []
         names = [printable(lines[0][0]) for lines in sections]
         table.columns[0].header = "formulation, solver"
         for name, lines in zip(names, sections, strict=True):
@@ -97,8 +96,8 @@ class Comparison:
                 texts = [Text(printable(cell)) for cell in (f"  {solver}", *cells)]
                 texts[2].stylize(COLOURS.get(cells[1].split()[0], "dim"))
                 table.add_row(*texts)
-        parts += [table, Text(), *(Text(printable(note), "dim") for note in notes)]
-        return Group(*parts, Text(printable(self.summary), "green" if self.agree else "bold red"))
+        summary = Text(printable(self.summary), "green" if self.agree else "bold red")
+        return Group(table, Text(), *(Text(printable(note), "dim") for note in notes), summary)
 
     @property
     def _one_method(self) -> bool:

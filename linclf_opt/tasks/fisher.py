@@ -35,9 +35,9 @@ class FisherTask(Labelled):
             return self._ledoit_wolf(squares), np.diag(np.sqrt(squares))
         if isinstance(shrinkage, str) or not 0 <= shrinkage <= 1:
             raise InputError(f'shrinkage must be "auto" or between 0 and 1, not {shrinkage!r}.')
-        return shrinkage, np.sqrt(squares.mean()) * np.eye(
-            len(squares)
-        ) if target is None else target
+        if target is None:
+            target = np.sqrt(squares.mean()) * np.eye(len(squares))
+        return shrinkage, target
 
     def _ledoit_wolf(self, squares: Array) -> float:
         """Ledoit and Wolf's estimate, on the standardised deviations from the class means."""
@@ -52,7 +52,7 @@ class FisherTask(Labelled):
 
     @cached_property
     def basis(self) -> Array:
-        self.spectrum  # noqa: B018  (refuses equal means before any solver sees them)
+        self.require_distinct_means()  # before any solver sees the data
         return self.scatter.whitening
 
     def conditioned(self) -> dict[str, Any]:
@@ -70,6 +70,22 @@ class FisherTask(Labelled):
         return named
 
     @cached_property
+    def _between(self) -> tuple[Array, float]:
+        """The whitened class means' singular values, and how far rounding can move them."""
+        scatter, T = self.scatter, self.scatter.whitening
+        blur = 4 * EPS * np.linalg.norm(np.linalg.norm(scatter.total, axis=0)[:, None] * T)
+        sizes = la.svdvals(scatter.between @ T, check_finite=False) if T.size else np.zeros(1)
+        return sizes[: len(self.classes) - 1], float(blur)
+
+    def require_distinct_means(self) -> None:
+        (between, blur), T = self._between, self.scatter.whitening
+        if between[0] <= 10 * blur + np.linalg.norm(self.scatter.noise[:, None] * T) / 4:
+            raise InputError(
+                "The class means are equal, so every direction has J = 0 and Fisher's "
+                "discriminant does not exist. Add features in which the means differ."
+            )
+
+    @cached_property
     def spectrum(self) -> tuple[Array, Array]:
         """Lower and upper bounds on the generalized eigenvalues, largest first.
 
@@ -77,16 +93,8 @@ class FisherTask(Labelled):
         less within-class scatter than R's smallest. Whitening makes one direction attain both.
         So the bounds need no eigenvector, and a vector that attains the first is the top one.
         """
-        scatter, T = self.scatter, self.scatter.whitening
-        blur = 4 * EPS * np.linalg.norm(np.linalg.norm(scatter.total, axis=0)[:, None] * T)
-        between = (
-            la.svdvals(scatter.between @ T)[: len(self.classes) - 1] if T.size else np.zeros(1)
-        )
-        if between[0] <= 10 * blur + np.linalg.norm(scatter.noise[:, None] * T) / 4:
-            raise InputError(
-                "The class means are equal, so every direction has J = 0 and Fisher's "
-                "discriminant does not exist. Add features in which the means differ."
-            )
+        self.require_distinct_means()
+        scatter, T, (between, blur) = self.scatter, self.scatter.whitening, self._between
         within = np.sqrt(np.maximum(1 - between**2, 0))
         if within[0] < 1e-2:  # the subtraction has cancelled
             small = la.svdvals(scatter.within @ T)[::-1]
@@ -127,9 +135,7 @@ class FisherTask(Labelled):
 
     @property
     def share_sum(self) -> Bounds:
-        return self._bounds(
-            lambda r: np.sum(np.where(r < np.inf, r / (1 + np.minimum(r, 1e300)), 1))
-        )
+        return self._bounds(lambda ratios: np.sum(1 / (1 + 1 / np.maximum(ratios, 1e-300))))
 
     def answer(self, named: dict[str, Any]) -> Projection | None:
         """The best directions within the span of those found."""
@@ -150,8 +156,11 @@ class FisherTask(Labelled):
         tied = np.linalg.norm(scatter.within @ W, axis=0) <= PERFECT
         W[:, tied] @= np.linalg.eigh(W[:, tied].T @ W[:, tied])[1]  # the widest gap comes first
         means = scatter.offsets @ W
-        W = W * np.where(means[-1] >= means[0], 1, -1)
+        return self._projection(W * np.where(means[-1] >= means[0], 1, -1))
 
+    def _projection(self, W: Array) -> Projection:
+        """With the classifier of Gaussian classes that share a covariance along W."""
+        scatter = self.scatter
         means, within = scatter.offsets @ W, np.sum((scatter.within @ W) ** 2, axis=0)
         with np.errstate(divide="ignore"):
             ratios = np.where(within > PERFECT**2, scatter.counts @ means**2 / within, np.inf)
@@ -162,16 +171,8 @@ class FisherTask(Labelled):
         bias = np.log(scatter.counts / n) - n * means**2 @ (1 / within) / 2 - scatter.mean @ weights
         if len(self.classes) == 2:
             weights, bias = weights @ [-1, 1], bias @ [-1, 1]
-        deviations = np.sqrt(within) / lengths
-        return Projection(
-            weights,
-            bias,
-            self.classes,
-            W / lengths,
-            ratios / self.pairing,
-            deviations,
-            scatter.mean,
-        )
+        directions = W / lengths, ratios / self.pairing, np.sqrt(within) / lengths
+        return Projection(weights, bias, self.classes, *directions, scatter.mean)
 
     def fingerprint(self, answer: Projection) -> Array | None:
         lower, upper = self.spectrum
@@ -199,7 +200,7 @@ class FisherTask(Labelled):
 
     def qp_by_whitening(self) -> Outcome:
         require_two_classes(self.classes)
-        self.spectrum  # noqa: B018
+        self.require_distinct_means()
         T, difference = self.scatter.whitening, np.diff(self.scatter.offsets, axis=0)[0]
         w = T @ (difference @ T)
         w /= difference @ w

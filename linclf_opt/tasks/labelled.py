@@ -16,7 +16,6 @@ class Labelled(Task):
     """Points with labels, conditioned by centring and whitening."""
 
     def __init__(self, X: Any, y: Any, weights: Any = None, **others: Any) -> None:
-
         self.X = inputs.matrix(X)
         self.typed = np.asarray(X)  # exact proofs read integers and fractions unrounded
         self.classes, self.codes = inputs.labels(y, len(self.X))

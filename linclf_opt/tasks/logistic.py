@@ -22,14 +22,13 @@ class LogisticTask(Labelled):
     def __init__(self, X: Any, y: Any, C: float | None = 1.0) -> None:
         self.C = np.inf if C is None else inputs.positive(C, "C", infinity=True)
         super().__init__(X, y, C=self.C)
-        K, size = (
-            len(self.classes),
-            (self.X.shape[1] + 1) * (len(self.classes) if len(self.classes) > 2 else 1),
-        )
+        modelled = np.arange(len(self.classes)) if len(self.classes) > 2 else np.array([1])
+        size = (self.X.shape[1] + 1) * len(modelled)
         inputs.require_small(size**2, "The Hessian", "Use fewer features or classes.")
-        self.T = (self.codes == np.arange(K)[K == 2 :, None]).astype(float)  # one row a class
+        self.T = (self.codes == modelled[:, None]).astype(float)  # one row a class
+        self.penalised = bool(np.isfinite(self.C))
         self.mean = np.ones(len(self.X)) @ self.X / len(self.X)
-        if np.inf == self.C:
+        if not self.penalised:
             self._require_optimum()
 
     def _require_optimum(self) -> None:
@@ -38,11 +37,8 @@ class LogisticTask(Labelled):
         for labels in groups:
             task = SeparabilityTask(self.typed, labels)
             if task.separable:
-                which = (
-                    "the classes are"
-                    if labels is self.codes
-                    else f"class {self.classes[self.codes[labels.argmax()]]} is"
-                )
+                one = self.classes[self.codes[labels.argmax()]]
+                which = "the classes are" if labels is self.codes else f"class {one} is"
                 raise NoOptimumError(
                     f"No optimum exists: {which} separable, so without a penalty the loss falls "
                     "for ever. This error's `proof` has the separator. Use a finite C.",
@@ -57,13 +53,13 @@ class LogisticTask(Labelled):
     @cached_property
     def basis(self) -> Array:
         """A penalty on |w| survives only a shift."""
-        return super().basis if np.inf == self.C else np.eye(self.X.shape[1])
+        return np.eye(self.X.shape[1]) if self.penalised else super().basis
 
     @cached_property
     def Phi(self) -> Array:
         Phi = np.ones((len(self.X), self.X.shape[1] + 1))
         np.subtract(self.X, self.mean, out=Phi[:, 1:])
-        return np.c_[Phi[:, 0], Phi[:, 1:] @ self.basis] if np.inf == self.C else Phi
+        return Phi if self.penalised else np.c_[Phi[:, 0], Phi[:, 1:] @ self.basis]
 
     def conditioned(self) -> dict[str, Any]:
         return self.given | {"X": self.Phi[:, 1:]}
@@ -81,7 +77,7 @@ class LogisticTask(Labelled):
         return named["w"] if "w" in named else named["W"]
 
     def answer(self, named: dict[str, Any]) -> Discriminant:
-        bias = named["b"] - np.mean(named["b"]) * (len(self.T) > 1)  # only differences matter
+        bias = named["b"] - (np.mean(named["b"]) if len(self.T) > 1 else 0)  # differences matter
         return Discriminant(self._weights(named), bias, self.classes)
 
     def fingerprint(self, answer: Discriminant) -> Array:
@@ -101,7 +97,7 @@ class LogisticTask(Labelled):
             P = (1 - share) * full + ((counts - (1 - share) * totals) / len(Phi)).clip(0)[:, None]
             return W, P[-len(T) :], self.C * loss + np.sum(W[:, 1:] ** 2) / 2
         try:  # one more linearised step matches every feature's total
-            change = newton.newton_step(newton.hessian(Phi, P, 0), (P - T) @ Phi) @ Phi.T
+            change = newton.stepper(newton.hessian(Phi, P, 0))((P - T) @ Phi) @ Phi.T
         except np.linalg.LinAlgError:
             return W, None, loss
         change = change * (1 - P) if len(T) == 1 else change - np.sum(P * change, axis=0)
@@ -113,19 +109,18 @@ class LogisticTask(Labelled):
         assert P is not None
         P = P.clip(0, 1)
         dual = entr(P).sum() + (entr(1 - P).sum() if len(P) == 1 else 0)
-        if np.inf > self.C:
+        if self.penalised:
             dual = self.C * dual - np.sum((self.C * (self.T - P) @ self.Phi[:, 1:]) ** 2) / 2
-        return Bounds(
-            float(min(dual, value) - 1e-13 * value), float(max(dual, value) + 1e-13 * value)
-        )
+        lower, upper = sorted((float(dual), float(value)))
+        return Bounds(lower - 1e-13 * value, upper + 1e-13 * value)
 
     def by_newton(self) -> Outcome:
         W, P, value = self._fit
         assert P is not None
         if len(W) == 1:
-            values = {"w": W[0, 1:], "b": W[0, 0]} | (
-                {"alpha": self.C * abs(self.T - P)[0]} if np.inf > self.C else {}
-            )
+            values = {"w": W[0, 1:], "b": W[0, 0]}
+            if self.penalised:
+                values["alpha"] = self.C * abs(self.T - P)[0]
         else:
             values = {"W": W[:, 1:].T, "b": W[:, 0], "P": P.T}
         balance = Check("feasibility", float(abs((P - self.T).sum(axis=1)).max() / len(self.X)))

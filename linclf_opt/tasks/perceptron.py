@@ -107,15 +107,9 @@ class PerceptronTask(SeparabilityTask):
                 "Fit one class against the rest, or use least squares."
             )
         # With K classes only differences matter, so the first class's weights stay 0.
-        basis = self.stacked_basis()[:, 0 if len(self.classes) == 2 else self.basis.shape[1] + 1 :]
-        Z = np.empty((len(self.rows), basis.shape[1]))
-        for start in range(0, len(Z), 4096):
-            part = slice(start, start + 4096)
-            X, signs = self.X[self.rows.point[part]] - self.scatter.mean, self.rows.signs[part]
-            phi = np.column_stack([np.ones(len(X)), X @ self.basis])
-            Z[part] = (signs[:, -max(signs.shape[1] - 1, 1) :, None] * phi[:, None]).reshape(
-                len(X), -1
-            )
+        first = 0 if len(self.classes) == 2 else self.basis.shape[1] + 1
+        basis = self.stacked_basis()[:, first:]
+        Z = np.ascontiguousarray(Rows(self.conditioned()["X"], self.codes)[:][:, first:])
         costs = np.ones(len(Z)) if self.weights is None else self.weights[self.rows.point]
         v, u = hinge.least_violation(Z, costs)
         xi = np.maximum(1 - Z @ v, 0)
@@ -145,9 +139,8 @@ def _dual_value(Z: Array, u: Array, costs: Array) -> float:
 class UpdateTask(PerceptronTask):
     def conditioned(self) -> dict[str, Any]:
         """Wait a few seconds for the rule where it is sure to stop."""
-        patience = (
-            1000 + 4e9 // (len(self.rows) * self.rows.width + 200) if self.separable else 1000
-        )
+        affordable = 4e9 // (len(self.rows) * self.rows.width + 200)
+        patience = 1000 + (affordable if self.separable else 0)
         return super().conditioned() | {"max_epochs": self.given.get("max_epochs", patience)}
 
 
@@ -180,16 +173,16 @@ class MarginTask(PerceptronTask):
             alpha[support] = la.lstsq(rows[support].T, w, cond=1e-15)[0].clip(0)
             bounds = _margin_bounds(rows, w, alpha, support)
             if bounds.error(w @ w / 2) < 1e-7:
-                return Outcome(
-                    w @ w / 2, {"w": w, "alpha": alpha}, checks=(self._margins(w),)
-                ), bounds
+                return self._outcome(w, alpha), bounds
         try:
             shortest, multipliers = margin.finish(rows, support, True, self.seconds)
         except TimeoutError as error:
             return Outcome(nan, status="user_limit", unchecked=str(error)), Bounds()
         w, value = np.array(shortest, dtype=float), float(sum(multipliers.values()) / 2)
-        values = {"w": w, "alpha": self._spread(multipliers)}
-        return Outcome(w @ w / 2, values, checks=(self._margins(w),)), Bounds(value, value)
+        return self._outcome(w, self._spread(multipliers)), Bounds(value, value)
+
+    def _outcome(self, w: Array, alpha: Array) -> Outcome:
+        return Outcome(w @ w / 2, {"w": w, "alpha": alpha}, checks=(self._margins(w),))
 
     @property
     def shortest(self) -> Bounds:

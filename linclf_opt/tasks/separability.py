@@ -18,9 +18,7 @@ EXACT_SECONDS = 60.0
 
 class SeparabilityTask(Labelled):
     seconds = EXACT_SECONDS
-    widest = (
-        False  # whether to go on from the first separator to the widest in whitened coordinates
-    )
+    widest = False  # whether to go on to the widest separator in whitened coordinates
 
     @cached_property
     def rows(self) -> Rows:
@@ -36,9 +34,8 @@ class SeparabilityTask(Labelled):
         """An exact separator, or Gordan's multipliers, or neither if time ran out."""
         w, support = margin.search(self.rows, self.stacked_basis(), self.widest)
         if w is not None and np.isfinite(w).all():
-            for digits in (
-                (3, 17) if len(self.rows) <= 1000 and not self.widest else (17,)
-            ):  # short, to read on paper
+            on_paper = len(self.rows) <= 1000 and not self.widest
+            for digits in (3, 17) if on_paper else (17,):
                 rounded = [exact(float(f"{entry:.{digits}g}")) for entry in w]
                 if self.rows.violated(rounded) is None:
                     return rounded, {}
@@ -60,9 +57,8 @@ class SeparabilityTask(Labelled):
         if separator:
             return Proof(True, *data, tuple(separator[1:]), separator[0])
         if multipliers:
-            return Proof(
-                False, *data, multipliers={r: 2 * u for r, u in sorted(multipliers.items())}
-            )
+            shares = {row: 2 * u for row, u in sorted(multipliers.items())}
+            return Proof(False, *data, multipliers=shares)
         return Proof(None, *data, reason=f"exact arithmetic did not finish in {self.seconds:g} s")
 
 

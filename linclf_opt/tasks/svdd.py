@@ -47,8 +47,8 @@ class SvddTask(Task):
         self.points = self.kernel.points(self.X)
         self.linear = isinstance(self.kernel, kernels.Linear)
         if np.ndim(C) == 1:
-            inputs.positive(np.min(inputs.row_weights(C, n)), "Every C")  # type: ignore[arg-type]
-            self.C: Any = np.asarray(C, dtype=float)
+            self.C: Any = inputs.row_weights(C, n)
+            inputs.positive(np.min(C), "Every C")
         else:
             self.C = inf if C is None else inputs.positive(C, "C", infinity=True)
         # No alpha exceeds 1, so a larger cap only harms the conditioning.
@@ -100,14 +100,12 @@ class SvddTask(Task):
 
     def restore(self, named: dict[str, Any]) -> dict[str, Any]:
         size = self._frame[1]
-        restored: dict[str, Any] = {
-            name: size * named[name] for name in ("r", "xi", "s") if name in named
-        }
-        restored |= {name: named[name] for name in ("alpha", "mu") if name in named}
+        restored = {name: size * value for name, value in named.items() if name in ("r", "xi", "s")}
+        restored |= {name: value for name, value in named.items() if name in ("alpha", "mu")}
         if "beta" in named and np.max(self.C) <= 2:
             restored["beta"] = named["beta"]
         if "a" in named:
-            shift = self.points.mean(axis=0) + self.kernel.origin if self.linear else 0  # type: ignore[attr-defined]
+            shift = self.points.mean(axis=0) + self.kernel.origin if self.linear else 0
             restored["a"] = shift + np.sqrt(size) * named["a"]
         return restored
 
@@ -152,11 +150,14 @@ class SvddTask(Task):
 
     @property
     def least_cost(self) -> Bounds:
-        fit = self.fit
-        if not np.ptp(self.X[fit.alpha > 0], axis=0).any() and not np.ptp(self.X, axis=0).any():
-            return Bounds(0.0, 0.0, 1.0)  # one point, however often
-        slack = fit.rounding * self.budget
+        if self._one_point:
+            return Bounds(0.0, 0.0, 1.0)
+        fit, slack = self.fit, self.fit.rounding * self.budget
         return Bounds(min(fit.dual, fit.primal) - slack, fit.primal + slack)
+
+    @cached_property
+    def _one_point(self) -> bool:
+        return np.array_equal(self.X[0], self.X[-1]) and not np.ptp(self.X, axis=0).any()
 
     def by_smo(self) -> Outcome:
         fit, caps = self.fit, self.caps / self.budget
@@ -171,12 +172,11 @@ class SvddTask(Task):
         values = {"alpha": self.budget * fit.alpha, "r": np.array(r), "xi": xi}
         if self.linear:
             values["a"] = self._center(fit.alpha)
-        bounds = self.least_cost
-        value = min(max(fit.dual, bounds.lower), bounds.upper)
+        value = 0.0 if self._one_point else fit.dual
         return Outcome(value, values, checks=checks, unchecked=self.untested)
 
     def _center(self, alpha: Array) -> Array:
-        return self.kernel.origin + alpha @ self.points  # type: ignore[attr-defined]
+        return self.kernel.origin + alpha @ self.points
 
     def answer(self, named: dict[str, Any]) -> Ball | None:
         alpha = np.maximum(named.get("alpha", 0.0), 0)
@@ -230,9 +230,8 @@ class DualTask(SvddTask):
 class OneClassTask(DualTask):
     """Centring would destroy the constant k(x, x) that the one-class SVM relies on."""
 
-    @cached_property
     def height(self) -> float:
-        """The constant k(x, x)."""
+        """The constant k(x, x). It refuses any other kernel."""
         diagonal = self.kernel.diagonal(self.X if self.linear else self.points) + self.kernel.offset
         if np.ptp(diagonal) > 1e-12 * abs(diagonal).max():
             raise NotApplicableError(
@@ -241,7 +240,7 @@ class OneClassTask(DualTask):
         return float(diagonal.mean())
 
     def conditioned(self) -> dict[str, Any]:
-        self.height  # noqa: B018  (refuses before any solver starts)
+        self.height()
         return self.given
 
     def value_map(self) -> tuple[float, float]:
@@ -252,10 +251,11 @@ class OneClassTask(DualTask):
 
     @property
     def least_norm(self) -> Bounds:
-        return replace(self.least_cost.mapped(-0.5, self.height / 2), unit=self.height)
+        height = self.height()
+        return replace(self.least_cost.mapped(-0.5, height / 2), unit=height)
 
     def norm_by_smo(self) -> Outcome:
-        height, found = self.height, self.by_smo()
+        height, found = self.height(), self.by_smo()
         values = {"alpha": found.values["alpha"]} if found.values else {}
         return replace(found, value=(height - found.value) / 2, values=values)
 

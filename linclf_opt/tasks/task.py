@@ -17,13 +17,8 @@ class Task:
 
     def __init__(self, **data: Any) -> None:
         self.given = {name: _checked(name, value) for name, value in data.items()}
-        X, y = self.given.get("X"), self.given.get("y")
-        if (
-            isinstance(X, np.ndarray)
-            and isinstance(y, np.ndarray)
-            and y.ndim == 1
-            and len(y) not in X.shape
-        ):
+        X, y = self.given.get("X"), self.given.get("y", 0)
+        if isinstance(X, np.ndarray) and np.ndim(y) == 1 and np.size(y) not in X.shape:
             inputs.labels(y, len(X))  # raises, with the two lengths
 
     def conditioned(self) -> dict[str, Any]:

@@ -1,0 +1,87 @@
+"""When a node prints entry by entry, and how its indices read.
+
+A node prints whole, or as its i-th entry where a textbook would use an index: in a sum, or in a
+constraint on each point. The i-th entry of a matrix is its row, or in `across` mode its column.
+"""
+
+from dataclasses import dataclass
+
+from cvxpy.atoms.elementwise.elementwise import Elementwise
+
+from .tree import Node, kind, unbroadcast
+
+TRANSPARENT = ("psd_wrap", "nsd_wrap", "symmetric_wrap", "nonneg_wrap", "conj", "real")
+REDUCTIONS = ("Sum", "quad_over_lin", "Pnorm", "norm1", "norm_inf", "log_sum_exp", "max", "min")
+ARITHMETIC = ("AddExpression", "NegExpression", "multiply", "DivExpression")
+
+
+@dataclass(frozen=True)
+class Index:
+    letter: str
+    shape: tuple[int, ...]  # of the thing whose entry is wanted
+    across: bool = False
+
+    def varies(self, node: Node) -> bool:
+        """Whether the node differs from entry to entry, rather than being repeated."""
+        shape = (1,) * (len(self.shape) - node.ndim) + node.shape
+        return node.size > 1 and shape[self.across] > 1
+
+
+def bare(node: Node) -> Node:
+    """Without the wrappers that do not print."""
+    while kind(node := unbroadcast(node)) in TRANSPARENT:
+        node = node.args[0]
+    return node
+
+
+def is_row(node: Node) -> bool:
+    return node.ndim == 2 and node.shape[0] == 1 < node.shape[1]
+
+
+def is_matrix(node: Node) -> bool:
+    return node.ndim == 2 and min(node.shape) > 1
+
+
+def is_uniform(node: Node) -> bool:
+    """Whether every entry is the same scalar."""
+    node = bare(node)
+    entrywise = kind(node) in ARITHMETIC or isinstance(node, Elementwise)
+    return node.size == 1 or (entrywise and all(map(is_uniform, node.args)))
+
+
+def along_axis(node: Node) -> bool:
+    return kind(node) in REDUCTIONS and node.axis is not None and node.args[0].ndim == 2
+
+
+def wants_index(node: Node) -> bool:
+    """Whether a vector reads better entry by entry."""
+    node = bare(node)
+    if node.size == 1 or node.ndim != 1 or not node.args:
+        return False
+    if along_axis(node) or isinstance(node, Elementwise):
+        return True
+    if kind(node) == "multiply" and all(bare(factor).size > 1 for factor in node.args):
+        return True
+    return kind(node) in ARITHMETIC and any(map(wants_index, node.args))
+
+
+def position(index: int) -> str:
+    """An index counts from 1, as in a textbook."""
+    if index >= 0:
+        return str(index + 1)
+    return r"\mathrm{end}" + ("" if index == -1 else str(index + 1))
+
+
+def span(key: slice, size: int) -> str:
+    start, stop, step = key.indices(size)
+    if (start, stop, step) == (0, size, 1):
+        return ":"
+    # A sample's size must not show, so what lies near its end is counted from there.
+    first = start - size if (key.start or 0) < 0 or 5 < start >= size - 2 else start
+    from_end = stop >= size or (key.stop or 0) < 0 or 5 < stop >= size - 2
+    last = stop - 1 - size if from_end else stop - 1
+    if step < 0:
+        first, last = start - size if key.start is None else first, stop + 1
+    if start + 1 == stop:
+        return position(first)
+    return ":".join([position(first), *([] if step == 1 else [str(step)]), position(last)])
