@@ -1,10 +1,13 @@
-"""Every interface at three sizes, to show how its time grows.
+"""Every interface at three sizes, to show how its time and memory grow.
 
-python benchmarks/wide.py
+python benchmarks/wide.py [word that a job's name must contain]
 """
 
 import io
+import sys
 import tempfile
+import tracemalloc
+import warnings
 from contextlib import redirect_stdout, suppress
 from functools import partial
 from pathlib import Path
@@ -17,75 +20,122 @@ import linclf_opt as lo
 from linclf_opt.cli import app
 from linclf_opt.methods.catalogue import METHODS
 
+SIZES = (100, 2000, 20_000)
+HOMEWORK = """
+import linclf_opt as lo
+derivation = lo.Derivation("Homework")
+
+@derivation.step("P = D")
+def duality():
+    return lo.equivalent(lo.least_squares.primal, lo.least_squares.dual)
+"""
+ESTIMATOR_METHODS = ("predict", "decision_function", "score_samples", "transform", "predict_proba")
+
 
 def command(*arguments):
     with redirect_stdout(io.StringIO()), suppress(SystemExit):
         app([*map(str, arguments)])
 
 
+def solving(X, y):
+    ball = {"X": X, "C": 10 / len(X), "kernel": "rbf"}
+    for method in METHODS:
+        data = {"X": X, "y": y} if method.labelled else ball
+        yield from ((f"solve {f.name}", partial(lo.solve, f, **data)) for f in method.formulations)
+    problem = lo.perceptron.least_violation(X, y)
+    yield "problem.solve, for scale", partial(problem.solve, solver="CLARABEL")
+    for function in (lo.audit, lo.dualize, lo.dual_steps, lo.latex, lo.as_text):
+        yield function.__name__, partial(function, problem)
+    yield "separability", partial(lo.separability, X, y)
+    yield "proof.verify", lo.separability(X, y).verify
+    four = np.arange(len(X)) % 4
+    for function in (lo.discriminants.one_versus_one, lo.discriminants.one_versus_rest):
+        yield function.__name__, partial(function, lo.fisher.qp, X, four)
+    yield "k_class", partial(lo.discriminants.k_class, X, four)
+    pair = lo.least_squares.primal, lo.least_squares.dual
+    yield "compare", partial(lo.compare, pair, X=X, y=y, time_limit=2)
+
+
+def estimators(X, y):
+    perceptrons = [lo.Perceptron(method) for method in ("lp", "max_margin", "update_rule")]
+    for model in (lo.LeastSquaresClassifier(), lo.FisherDiscriminant(), *perceptrons, lo.SVDD()):
+        yield f"{model}.fit", partial(model.fit, X, y)
+        for name in (name for name in ESTIMATOR_METHODS if hasattr(model, name)):
+            yield f"{model}.{name}", partial(getattr(model.fit(X, y), name), X)
+
+
+def claims(X, y):
+    def square(X, w):
+        return np.sum((X @ w) ** 2)
+
+    ours, w = lo.least_squares, lambda rng, d: rng.normal(size=d)
+    sides = lo.perceptron.feasibility, lo.perceptron.alternative
+    yield "check_equivalent", partial(lo.check_equivalent, ours.primal, ours.dual, X=X, y=y)
+    yield "check_alternatives", partial(lo.check_alternatives, *sides, X=X, y=y)
+    yield "check_optimum", partial(lo.check_optimum, ours.primal, lambda s: s.value >= 0, X=X, y=y)
+    yield "check_identity", partial(lo.check_identity, square, square, X=X, w=w)
+    yield "check_inequality, refuted", partial(lo.check_inequality, square, lambda: 0, X=X, w=w)
+    slope = lambda X, w: 2 * X.T @ (X @ w)  # noqa: E731
+    yield "check_gradient", partial(lo.check_gradient, square, slope, "w", X=X, w=w)
+    yield "check_claim", partial(lo.check_claim, lambda X: X.size > 0, X=X)
+
+
+def figures(X, y):
+    names = ("decision_regions", "least_squares", "fisher_projection", "updates", "separability")
+    for name in (*names, "approaches"):
+        yield f"plot.{name}", partial(getattr(lo.plot, name), X, y)
+    yield "plot.svdd", partial(lo.plot.svdd, X)
+
+
+def commands(X, y, folder):
+    """A class hands in one file for each thousand rows."""
+    np.savetxt(path := folder / "data.csv", np.c_[X, y], delimiter=",")
+    for i in range(len(X) // 1000 or 1):
+        (folder / f"homework{i}.py").write_text(HOMEWORK)
+    yield "command: list", partial(command, "list")
+    yield "command: show --steps", partial(command, "show", "svdd.primal", "--steps")
+    for method in METHODS:
+        arguments = "compare", method.name, path, "--label", 9, "--time-limit", 2
+        yield f"command: compare {method.name}", partial(command, *arguments)
+    yield "command: check", partial(command, "check", folder)
+    yield "command: report", partial(command, "report", folder, "--output", folder / "page.html")
+
+
 def jobs(n, folder):
     rng = np.random.default_rng(n)
     y = rng.choice([-1.0, 1.0], n)
     X = rng.gamma(2, size=(n, 8)) * rng.uniform(0.1, 50, 8) + 3 * y[:, None]
-    ball = {"X": X, "C": 10 / n}
-    for method in METHODS:
-        for f in method.formulations:
-            data = {"X": X, "y": y} if method.labelled else ball | {"kernel": "rbf"}
-            yield f"solve {f.name}", partial(lo.solve, f, **data)
-    for estimator in (
-        lo.LeastSquaresClassifier(),
-        lo.FisherDiscriminant(),
-        lo.Perceptron(),
-        lo.SVDD(),
-    ):
-        for name in ("fit", "predict", "transform", "predict_proba"):
-            if hasattr(estimator, name):
-                yield (
-                    f"{estimator}.{name}",
-                    partial(getattr(estimator, name), *(X, y)[: 1 + (name == "fit")]),
-                )
-    problem = lo.perceptron.least_violation(X, y)
-    yield "problem.solve, for scale", partial(problem.solve, solver="CLARABEL")
-    yield "audit", partial(lo.audit, problem)
-    yield "dualize", partial(lo.dualize, problem)
-    yield "latex", partial(lo.latex, problem)
-    yield "separability", partial(lo.separability, X, y)
-    yield (
-        "one_versus_one",
-        partial(lo.discriminants.one_versus_one, lo.fisher.qp, X, np.arange(n) % 4),
-    )
-    yield (
-        "compare",
-        partial(
-            lo.compare, [lo.least_squares.primal, lo.least_squares.dual], X=X, y=y, time_limit=2
-        ),
-    )
-    yield (
-        "check_equivalent",
-        partial(lo.check_equivalent, lo.least_squares.primal, lo.least_squares.dual, X=X, y=y),
-    )
-    for name in ("decision_regions", "fisher_projection", "updates", "separability", "approaches"):
-        yield f"plot.{name}", partial(getattr(lo.plot, name), X, y)
-    yield "plot.svdd", partial(lo.plot.svdd, X)
-    np.savetxt(path := folder / "data.csv", np.c_[X, y], delimiter=",")
-    yield (
-        "command: compare fisher",
-        partial(command, "compare", "fisher", path, "--label", 9, "--time-limit", 2),
-    )
+    for group in (solving, estimators, claims, figures, partial(commands, folder=folder)):
+        yield from ((name, job) for name, job in group(X, y) if "".join(sys.argv[1:]) in name)
+
+
+def seconds(job):
+    """The update rule does not converge on these data, and says so."""
+    start = perf_counter()
+    with suppress(lo.NotVerifiedError), warnings.catch_warnings(action="ignore"):
+        job()
+    plt.close("all")
+    return perf_counter() - start
+
+
+def megabytes(job):
+    """The peak of what Python and numpy allocate. A solver's own memory is not seen."""
+    tracemalloc.start()
+    seconds(job)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return peak / 1e6
 
 
 if __name__ == "__main__":
-    sizes, times = (100, 2000, 20_000), {}
+    times, peaks = {}, {}
     with tempfile.TemporaryDirectory() as folder:
-        for n in (100, *sizes):  # the first round loads the libraries
+        for n in (SIZES[0], *SIZES):  # the first round loads the libraries
             for name, job in jobs(n, Path(folder)):
-                start = perf_counter()
-                with suppress(
-                    lo.NotVerifiedError
-                ):  # the update rule, on data that it cannot separate
-                    job()
-                times.setdefault(name, []).append(perf_counter() - start)
-                plt.close("all")
-    print(f"{'milliseconds, for rows:':<44}", *(f"{n:>9}" for n in sizes))
-    for name, seconds in times.items():
-        print(f"{name:<44}", *(f"{1e3 * t:9.1f}" for t in seconds[1:]))
+                times.setdefault(name, []).append(1e3 * seconds(job))
+                if n > SIZES[0]:
+                    peaks.setdefault(name, []).append(megabytes(job))
+    print(f"{'rows':<50}", *(f"{n:>9}" for n in (*SIZES, *SIZES[1:])))
+    print(f"{'':<50}", *(f"{unit:>9}" for unit in ("ms", "ms", "ms", "MB", "MB")))
+    for name in times:
+        print(f"{name:<50}", *(f"{x:9.1f}" for x in (*times[name][1:], *peaks[name])))

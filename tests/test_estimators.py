@@ -20,7 +20,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 from threadpoolctl import threadpool_info
 
 import linclf_opt as lo
-from linclf_opt.algorithms import kernels
+from linclf_opt.algorithms import jit, kernels
 
 pytestmark = pytest.mark.filterwarnings("error::sklearn.exceptions.ConvergenceWarning")
 
@@ -197,3 +197,18 @@ def test_a_small_fit_loads_neither_cvxpy_nor_numba():
         [sys.executable, "-c", f"{code}; assert not {{'cvxpy', 'numba'}} & set(sys.modules)"],
         check=True,
     )
+
+
+@pytest.mark.parametrize(("n", "d", "gamma"), [(500, 1, 10), (3000, 2, 300)])
+def test_a_narrow_kernel_crowds_the_sphere_and_is_still_solved(n, d, gamma):
+    X = np.random.default_rng(3).normal(size=(n, d))
+    ours, peer = lo.SVDD(nu=0.05, gamma=gamma).fit(X), OneClassSVM(nu=0.05, gamma=gamma, tol=1e-5)
+    alpha = peer.fit(X).dual_coef_[0] / (0.05 * n)
+    optimum = 1 - alpha @ rbf_kernel(peer.support_vectors_, gamma=gamma) @ alpha
+    assert ours.certificate_.verified and ours.objective_ == pytest.approx(optimum, rel=1e-6)
+
+
+def test_the_compiled_argmax_is_numpys():
+    draw = np.random.default_rng(0)
+    for values in (draw.normal(size=700), -draw.random(700), np.r_[np.full(300, -np.inf), 0, 0]):
+        assert jit._argmax_by_bits(values) == values.argmax()

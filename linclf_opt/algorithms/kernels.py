@@ -65,8 +65,24 @@ class Kernel:
                     out[i - start : end - start] += tile(A[i:end]) @ weights
             return out
 
-        cost = len(A) * len(B) * (2 + A.shape[1] / 15) if self.semidefinite else 0  # ours only
-        return np.concatenate(split(work, len(A), cost))
+        return np.concatenate(split(work, len(A), self._cost(A, B)))
+
+    def single(self, A: Array, unit: float) -> Array:
+        """block(A, A) / unit in single precision."""
+        K, height = np.empty((len(A), len(A)), np.float32), max(1, TILE[0] * TILE[1] // len(A))
+        tile = self.against(A)
+
+        def work(start: int, stop: int) -> None:
+            for i in range(start, stop, height):
+                rows = slice(i, min(i + height, stop))
+                np.multiply(tile(A[rows]), 1 / unit, out=K[rows], casting="same_kind")
+
+        split(work, len(A), self._cost(A, A))
+        return K
+
+    def _cost(self, A: Array, B: Array) -> float:
+        """In nanoseconds. 0 keeps a user's function on one thread."""
+        return len(A) * len(B) * (2 + A.shape[1] / 15) if self.semidefinite else 0
 
     def against(self, B: Array) -> Callable[[Array], Array]:
         return lambda A: self.block(A, B)

@@ -22,10 +22,11 @@ def search(rows: Rows, basis: Array, shortest: bool) -> tuple[Array | None, Arra
     Only a few rows matter, so solve on a working set and add the rows that the answer violates.
     Unless the `shortest` is wanted, stop at the first w that separates.
     """
-    batch = 3 * basis.shape[1] + 20
+    width = basis.shape[1]
+    batch = min(3 * width + 20, 150 + width // 4)  # when wide, more but smaller solves
     working = np.unique(np.linspace(0, len(rows) - 1, batch).astype(int))
     support, length = working[:0], 1.0
-    for _ in range(100):
+    for _ in range(500):
         Z = rows[working] @ basis
         target = np.eye(Z.shape[1] + 1)[-1]
         lifted = np.vstack([Z.T * length, np.ones(len(Z))])  # near |v| = 1 the two terms balance

@@ -143,8 +143,8 @@ class SvddTask(Task):
         found = None
         for _ in range(4):
             found = smo.enclose(self.kernel, self.points, self.caps, accuracy, found)
-            fit, accuracy = self._assess(*found), accuracy / 8
-            if fit.primal - fit.dual <= 3e-7 * fit.primal + fit.rounding:
+            fit, accuracy = self._assess(*found), accuracy / 4
+            if fit.primal - fit.dual <= 4.5e-7 * fit.primal + fit.rounding:
                 break
         return fit
 
