@@ -10,6 +10,7 @@ import pytest
 from conftest import close, load
 
 import linclf_opt as lo
+from linclf_opt.expressions.tree import backend
 from linclf_opt.solving.solvers import installed
 
 SETOSA = load("iris")[0][:50]
@@ -162,3 +163,16 @@ def test_one_solvers_proof_shows_another_wrong():
         ("infeasible", "verified"),
         ("unbounded", "wrong"),
     }
+
+
+def test_highs_is_spared_a_qp_that_it_cannot_finish():
+    points, labels = np.random.default_rng(0).normal(size=(5000, 2)), np.arange(5000) % 2
+    solution = lo.solve(lo.least_squares.dual, X=points, y=labels, solver="HIGHS")
+    assert "9,994 free directions" in solution.certificate.reason
+
+
+def test_only_a_tall_broadcast_leaves_cvxpys_default_compiler():
+    points, labels = np.random.default_rng(0).normal(size=(1200, 2)), np.arange(1200) % 3
+    tall = lo.logistic.primal(points, labels)
+    assert backend(tall) == "COO" and backend(lo.least_squares.primal(points, labels)) is None
+    assert lo.solve(tall).value == close(lo.solve(lo.logistic.primal, X=points, y=labels).value)

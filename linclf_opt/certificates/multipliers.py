@@ -62,9 +62,9 @@ def stationarity(problem: cp.Problem, scale: float) -> Check:
     before = step.objective.value
     try:
         try:
-            step.solve(solver=cp.CLARABEL, accept_unknown=True)
+            step.solve(solver=cp.CLARABEL, canon_backend=tree.backend(step), accept_unknown=True)
         except cp.SolverError:
-            step.solve(solver=cp.SCS, eps=1e-9, max_iters=5000)
+            step.solve(solver=cp.SCS, canon_backend=tree.backend(step), eps=1e-9, max_iters=5000)
         if step.objective.value is None:
             raise cp.SolverError("the Lagrangian could not be minimised")
         gain = before - step.objective.value

@@ -7,6 +7,7 @@ import cvxpy as cp
 import numpy as np
 
 from ..expressions.restating import exactly
+from ..expressions.tree import backend
 from ..inputs import Array
 from .conic import ConeProgram
 
@@ -41,5 +42,5 @@ class Witness:
 def program_of(problem: cp.Problem) -> ConeProgram:
     """Compiled afresh, which leaves the problem's own values alone."""
     copy = exactly(cp.Problem(problem.objective, problem.constraints))
-    data = copy.get_problem_data(cp.CLARABEL, solver_opts={})[0]
+    data = copy.get_problem_data(cp.CLARABEL, canon_backend=backend(copy), solver_opts={})[0]
     return ConeProgram.read(data[cp.settings.PARAM_PROB], cp.CLARABEL)

@@ -9,6 +9,8 @@ import numpy as np
 import scipy.sparse as sp
 from cvxpy.atoms.affine.add_expr import AddExpression
 from cvxpy.atoms.affine.affine_atom import AffAtom
+from cvxpy.atoms.atom import Atom
+from cvxpy.atoms.axis_atom import AxisAtom
 
 from ..inputs import Array
 
@@ -127,3 +129,18 @@ def describe(constraint: Node, position: int) -> str:
         with suppress(TypeError):  # cvxpy cannot print x[None]
             text = " ".join(str(constraint).split())
     return f"constraint {position}" + (f" ({text})" if 0 < len(text) <= 60 else "")
+
+
+def backend(problem: cp.Problem) -> str | None:
+    """How to compile it. cvxpy's default is quickest, but quadratic in a tall matrix's height."""
+
+    def repeats(node: Node) -> int:
+        """How many rows, or columns, get the same operation."""
+        if kind(node) == "MulExpression" and node.variables():
+            side = 1 if node.args[0].is_constant() else 0
+            return node.args[side].shape[side] if node.args[side].ndim == 2 else 0
+        by_axis = isinstance(node, AxisAtom) and kind(node) not in ("Sum", "Pnorm", "quad_over_lin")
+        return node.size if by_axis else 0
+
+    large = (node for node in nodes(problem) if isinstance(node, Atom) and node.size > 1000)
+    return cp.COO_CANON_BACKEND if any(repeats(node) > 1000 for node in large) else None

@@ -23,10 +23,14 @@ from .notation import named, signs, with_ones
 
 def mean_sigmoid(mean: Array, deviation: Array) -> Array:
     """E sigmoid(a) for a Gaussian a: by the trapezoid rule, over the narrower of the two curves."""
-    z, mean, deviation = np.linspace(-30, 30, 121), mean[:, None], deviation[:, None]
-    over_gaussian = expit(mean + deviation * z) @ np.exp(-(z**2) / 2) / np.sqrt(2 * np.pi)
-    over_logistic = ndtr((mean + z) / np.maximum(deviation, 1)) @ (expit(z) * expit(-z))
-    return np.where(deviation[:, 0] < 1, over_gaussian, over_logistic) * (z[1] - z[0])
+    z, narrow = np.linspace(-30, 30, 121), deviation < 1
+    gaussian, logistic = np.exp(-(z**2) / 2) / np.sqrt(2 * np.pi), expit(z) * expit(-z)
+    means = np.empty(len(mean))
+    for rows in np.array_split(np.arange(len(mean)), len(mean) // 1000 + 1):  # to save memory
+        i, j = rows[narrow[rows], None], rows[~narrow[rows], None]
+        means[i[:, 0]] = expit(mean[i] + deviation[i] * z) @ gaussian
+        means[j[:, 0]] = ndtr((mean[j] + z) / deviation[j]) @ logistic
+    return means * (z[1] - z[0])
 
 
 @dataclass(frozen=True, eq=False)

@@ -21,6 +21,8 @@ def run(problem: cp.Problem, solver: str, options: dict[str, Any]) -> Witness | 
     """Leaves the answer in the problem, or raises SolverError with the solver's own reason."""
     verbose = options.pop("verbose", False)
     data, chain, inverse = _compiled(problem, solver, options)
+    if solver == "HIGHS":
+        _require_small_null_space(data, options.get("qp_nullspace_limit", 4000))
     with nullcontext() if verbose or solver not in ("OSQP", "SCS") else no_prints:  # they chatter
         raw = chain.solve_via_data(problem, data, False, verbose, options)
     said = own_status(solver, raw)
@@ -49,9 +51,19 @@ def run_rescaled(problem: cp.Problem, seconds: float | None) -> Witness:
 
 
 def _compiled(problem: cp.Problem, solver: str, options: dict[str, Any]) -> tuple:
+    backend = tree.backend(problem)
     try:
-        return problem.get_problem_data(solver, solver_opts=options)
+        return problem.get_problem_data(solver, canon_backend=backend, solver_opts=options)
     except cp.SolverError:
         raise NotApplicableError(
             f"{solver} does not take this kind of problem (CLARABEL takes every kind)."
         ) from None
+
+
+def _require_small_null_space(data: dict[str, Any], limit: int) -> None:
+    """HiGHS would find that out too, but in quadratic time and without looking at the clock."""
+    compiled = data[cp.settings.PARAM_PROB]
+    bounds = (b for b in (compiled.lower_bounds, compiled.upper_bounds) if b is not None)
+    free = compiled.x.size - compiled.constr_size - sum(np.isfinite(b).sum() for b in bounds)
+    if compiled.has_quad_obj and free > limit:
+        raise cp.SolverError(f"the QP has {free:,} free directions, past its limit of {limit:,}")
