@@ -1,26 +1,23 @@
 """Problems and formulations as LaTeX, or as text."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from copy import deepcopy
-from functools import partial
+from dataclasses import replace
 from typing import Any
 
 import cvxpy as cp
 import numpy as np
 
-from .errors import InputError, NotApplicableError
-from .expressions import tree
+from .errors import InputError
 from .expressions.latex import Printer
 from .expressions.names import Names, Reading
 from .expressions.plain import plain
 from .expressions.statements import constraint_line, problem_rows
-from .quiet import no_warnings
-from .samples import Sample
-from .signatures import copied
+from .expressions.symbols import symbol
+from .inputs import Array
+from .samples import SIGNS, Sample
 
-FIRST, FEW = Sample(23, 11), Sample(3, 2)
-OTHERS = Sample(37, 13, label=1.3), Sample(19, 7, number=2.7)  # max(C, 1) differs across 1
 Show = Callable[[cp.Problem, Printer], Any]
 
 
@@ -70,18 +67,20 @@ def built(thing: Any, given: dict[str, Any], show: Show = problem_rows) -> Any:
         return show(thing, _printer(thing, given))
     if not callable(thing):
         raise InputError(f"Only a problem or a formulation can be printed, not {thing!r:.60}.")
-    problem, printer = _on_sample(thing, given, FIRST)
-    if sum(1 for _ in tree.nodes(problem)) > 150:  # it loops over its points, so show only a few
+    first = Sample.generic(thing, given)
+    second = replace(first, n=37, d=13)
+    problem, printer = _on_sample(first)
+    structure = first.structure()
+    if len(second.structure() or structure or ()) != len(structure or ()):  # it has a loop
         with suppress(InputError):
-            problem, printer = _on_sample(thing, given, FEW)
+            problem, printer = _on_sample(replace(first, n=3, d=2, y=SIGNS))
+        printer.names.example = _example(printer.names.arrays)
         return show(problem, printer)
-    own = _readings(show, problem, deepcopy(printer))  # printing uses up letters
-    for sample in OTHERS:
+    count = len(_readings(show, problem, deepcopy(printer)))  # printing uses up letters
+    for other in (second, replace(first, n=29, d=17, number=2.7)):  # max(C, 1) differs across 1
         with suppress(InputError):
-            other = _readings(show, *_on_sample(thing, given, sample))
-            if len(other) == len(own):
-                agreed = map(partial(_unless_labels, sample.label), own, other)
-                printer.names.other_readings.append(list(agreed))
+            if len(readings := _readings(show, *_on_sample(other))) == count:
+                printer.names.other_readings.append(readings)
     return show(problem, printer)
 
 
@@ -90,31 +89,18 @@ def _readings(show: Show, problem: cp.Problem, printer: Printer) -> list[Reading
     return printer.names.readings
 
 
-def _unless_labels(label: float, own: Reading, other: Reading) -> Reading:
-    """The other reading, unless it differs just by a y[i] that was multiplied into it."""
-    scaled = any(np.isclose(other[0], own[0] * label**power) for power in (-2, -1, 1, 2))
-    return own if scaled and own[1] is not None and "n" not in own[1][0] else other
+def _example(arrays: Mapping[str, Array]) -> str:
+    """What a loop was unrolled for, since its size and labels show in the formulas."""
+    tables = [(name, M.shape) for name, M in arrays.items() if M.ndim == 2][:1]
+    parts = [rf"{symbol(name)}\text{{ of size }}{n} \times {d}" for name, (n, d) in tables]
+    if np.array_equal(arrays.get("y", 0), SIGNS):
+        parts.append("y = (-1, 1, 1)")
+    return r",\ ".join(parts)
 
 
-def _on_sample(function: Any, given: dict[str, Any], sample: Sample) -> tuple[cp.Problem, Printer]:
-    name = getattr(function, "name", None) or getattr(function, "__name__", "The formulation")
-    data = sample.arguments(function, given)
-    try:
-        with no_warnings:
-            problem = function(**copied(data))
-    except NotApplicableError:
-        raise
-    except Exception as error:
-        raise InputError(
-            f"{name} failed on sample data ({type(error).__name__}: {error}). Pass "
-            "arguments of the right shape by name, or declare them with generators=."
-        ) from error
-    if not isinstance(problem, cp.Problem):
-        raise InputError(f"{name} must return a cvxpy Problem.")
-    scalars = {name: v for name, v in data.items() if isinstance(v, float) and v > 0}
-    if sample is not FEW and not any(np.ndim(value) for value in given.values()):
-        scalars |= {"n": sample.n, "d": sample.d}
-    return problem, _printer(problem, data, scalars)
+def _on_sample(sample: Sample) -> tuple[cp.Problem, Printer]:
+    problem, data = sample.build()
+    return problem, _printer(problem, data, sample.scalars(data))
 
 
 def _printer(problem: cp.Problem, data: dict[str, Any], scalars: dict | None = None) -> Printer:

@@ -1,50 +1,128 @@
-"""Sample arguments on which a formulation is built in order to print it."""
+"""A formulation is printed by building it on sample arguments. This chooses them."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Any
 
+import cvxpy as cp
 import numpy as np
 
-from .signatures import call, parameters, required
+from .errors import InputError, NotApplicableError
+from .expressions import tree
+from .quiet import no_warnings
+from .signatures import call, copied, parameters, required
 
-COUNTS = ("degree", "k", "m", "n", "d", "p")  # arguments that must stay whole numbers
+COUNTS = ("degree", "k", "m", "n", "d")  # arguments that must stay whole numbers
+SQUARE = {"K": "n"} | dict.fromkeys(("P", "Q", "S", "Sigma"), "d")
+SHAPES = dict.fromkeys("bth", "n") | dict.fromkeys("cqwx", "d") | dict.fromkeys("XAGZ", "nd")
+SIGNS = (-1.0, 1.0, 1.0)
+# y may be labels or targets. On labels alone, |y| would print as ones and y'y as n.
+TARGETS = (-1.0, 1.0, 0.37, 1.0, -2.9, 1.7)
 
 
-class Sample(NamedTuple):
-    n: int
-    d: int
-    label: float = 1.0  # with labels of +1 and -1 alone, y'y would print as n
+@dataclass(frozen=True)
+class Sample:
+    function: Callable
+    given: dict[str, Any]
+    n: int = 23
+    d: int = 11
     number: float = 0.6  # for an argument of no known shape
+    y: tuple[float, ...] = SIGNS  # repeated to length n
+    varied: tuple[str, ...] = ()  # given or default numbers that are moved, to print by name
 
-    def arguments(self, function: Callable, given: dict[str, Any]) -> dict[str, Any]:
-        """Arguments of the usual shapes, with values that match nothing by chance."""
-        rng = np.random.default_rng(self.n)
-        n, d = next((np.shape(v) for v in given.values() if np.ndim(v) == 2), (self.n, self.d))
-        shapes = dict.fromkeys("bth", (n,)) | dict.fromkeys("cqwx", (d,))
-        shapes |= dict.fromkeys("XAGZ", (n, d))  # type: ignore[arg-type]
-        orders = {"K": n} | dict.fromkeys(("P", "Q", "S", "Sigma"), d)
-        defaults = {name: p.default for name, p in parameters(function).items()}
-        numbers = [name for name, value in defaults.items() if isinstance(value, float) and value]
+    @classmethod
+    def generic(cls, function: Callable, given: dict[str, Any]) -> "Sample":
+        """The one that matches least by chance, and still leads to the same kind of problem."""
+        sample = cls(function, given)
+        if "y" in parameters(function) and "y" not in given:
+            sample = sample._with_best_y()
+        structure = sample.structure()
+        for name, value in sample._numbers().items():
+            if type(value) is not int or name not in COUNTS:
+                trial = replace(sample, varied=(*sample.varied, name))
+                sample = trial if trial.structure() == structure else sample
+        return sample
+
+    def _with_best_y(self) -> "Sample":
+        on_signs = self.structure()
+        for y in (TARGETS, (0.0, *TARGETS), (0.0, 1.0, 1.0)):
+            structure = (trial := replace(self, y=y)).structure()
+            if structure and on_signs in (structure, None):
+                return trial
+        return self
+
+    def structure(self) -> list | None:
+        """The operations in the problem. None if there is none, or it has empty data."""
+        with suppress(InputError):
+            problem = self.build()[0]
+            problem = getattr(problem, "primal", problem)  # a dual drops its factors of 1
+            if all(constant.size for constant in problem.constants()):
+                return [(tree.kind(n), str(getattr(n, "p", ""))) for n in tree.nodes(problem)]
+        return None
+
+    def build(self) -> tuple[cp.Problem, dict[str, Any]]:
+        """The problem, and the arguments that it was built on."""
+        name = getattr(self.function, "name", None) or getattr(self.function, "__name__", "It")
+        try:
+            data = self._arguments()
+            with no_warnings, np.errstate(all="ignore"):
+                problem = self.function(**copied(data))
+        except NotApplicableError:
+            raise
+        except Exception as error:
+            raise InputError(
+                f"{name} failed on sample data ({type(error).__name__}: {error}). Pass "
+                "arguments of the right shape by name, or declare them with generators=."
+            ) from error
+        if not isinstance(problem, cp.Problem):
+            raise InputError(f"{name} must return a cvxpy Problem.")
+        return problem, data
+
+    def scalars(self, data: dict[str, Any]) -> dict[str, float]:
+        """The numbers that are generic, so that a coefficient which matches one is that one."""
+        fixed = set(self._numbers()).difference(self.varied)
+        named = {k: v for k, v in data.items() if isinstance(v, float) and v > 0 and k not in fixed}
+        free = {size: getattr(self, size) for size in "nd" if size not in self._given_sizes()}
+        return named | (free if self.n > 9 else {})
+
+    def _numbers(self) -> dict[str, Any]:
+        defaults = {k: p.default for k, p in parameters(self.function).items()}
+        defaults = {k: v for k, v in defaults.items() if isinstance(v, float)}
+        values = (defaults | self.given).items()
+        return {k: v for k, v in values if (isinstance(v, float) or type(v) is int) and v}
+
+    def _given_sizes(self) -> dict[str, int]:
+        sizes: dict[str, int] = {}
+        for name, value in self.given.items():
+            by_points = name == "y" or np.ndim(value) == 2
+            axes = (SQUARE | SHAPES).get(name, "n" if by_points else "")
+            sizes = dict(zip(axes, np.shape(value), strict=False)) | sizes
+        return sizes
+
+    def _arguments(self) -> dict[str, Any]:
+        rng, sizes = np.random.default_rng(self.n), {"n": self.n, "d": self.d} | self._given_sizes()
 
         def guess(name: str) -> Any:
-            maker = getattr(function, "generators", {}).get(name)
+            maker = getattr(self.function, "generators", {}).get(name)
             if callable(maker):
-                return call(maker, data | {"rng": rng, "n": n, "d": d})
+                return call(maker, data | sizes | {"rng": rng})
             if maker is not None:
                 return maker[-1] if isinstance(maker, list | tuple) else maker
-            if name == "y":
-                return np.where(np.arange(n) % 3, self.label, -self.label)
-            if name in numbers or name not in (*shapes, *orders):
-                return self.number
-            if name in orders:
-                return np.cov(rng.normal(size=(orders[name], 2 * orders[name])))
-            return rng.normal(size=shapes[name])
+            if name == "y" and name not in self.varied:
+                return np.resize(self.y, sizes["n"])
+            if name in SQUARE and name not in self.varied:
+                return np.cov(rng.normal(size=(sizes[SQUARE[name]], 2 * sizes[SQUARE[name]])))
+            if name in SHAPES and name not in self.varied:  # with a positive sum, as weights have
+                return 1 + rng.normal(size=[sizes[axis] for axis in SHAPES[name]])
+            return self.number
 
-        data = dict(given)
-        for name in [*required(function), *numbers]:
+        data = dict(self.given)
+        for name in [*required(self.function), *self.varied]:
             if name not in data:
                 data[name] = guess(name)
         for name, value in data.items():
-            if isinstance(value, float) or (type(value) is int and value and name not in COUNTS):
-                data[name] = float(value) * rng.uniform(0.98, 0.99)  # a share stays below 1
+            guessed = name not in self.given and type(value) in (float, np.float64, int)
+            if name in self.varied or (guessed and (type(value) is not int or name not in COUNTS)):
+                data[name] = value * rng.uniform(0.98, 0.99)  # a share stays below 1
         return data

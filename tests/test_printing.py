@@ -160,3 +160,43 @@ def test_an_atoms_options_are_printed():
     assert lo.latex(cp.lambda_sum_largest(S, 2)).endswith("(S, 2)")
     assert lo.latex(cp.cumsum(S, axis=1)) != lo.latex(cp.cumsum(S, axis=0))
     assert lo.latex(cp.vec(S, order="C")) == r"\operatorname{vec}(S^\top)"
+
+
+def test_an_argument_that_picks_a_variant_keeps_its_value():
+    def hinge(X, y, loss=1.0, power=2):
+        w = cp.Variable(X.shape[1], name="w")
+        shortfall = cp.pos(1 - cp.multiply(y, X @ w))
+        return cp.Problem(cp.Minimize(cp.sum(shortfall if loss == 1 else shortfall**power)))
+
+    assert lo.as_text(hinge).endswith("0)") and lo.as_text(hinge, loss=1).endswith("0)")
+    assert lo.as_text(hinge, loss=2, power=2).endswith("0)²")
+
+
+def test_a_given_covariance_does_not_fix_the_number_of_points():
+    def ridge(X, y, Sigma):
+        w = cp.Variable(X.shape[1], name="w")
+        return cp.Problem(cp.Minimize(cp.sum_squares(X @ w - y) / len(y) + cp.quad_form(w, Sigma)))
+
+    assert "1/n ‖X w - y‖²" in lo.as_text(ridge, Sigma=np.eye(4) + 1)
+
+
+@pytest.mark.parametrize(
+    ("objective", "text"),
+    [
+        (lambda X, y, C, w: cp.sum_squares(X @ w - np.sign(y)), "‖X w - b‖²"),
+        (lambda X, y, C, w: cp.sum_squares(X[y == 0] @ w), "‖A w‖²"),
+        (lambda X, y, C, w: w[X.shape[1] - 1] + w[2] + cp.norm1(w[:10]), "w_d + w₃ + ‖w_(1:10)‖₁"),
+        (lambda X, y, C, w: cp.norm(w[:, None], 1), "‖w‖₁"),
+        (lambda X, y, C, w: (1 - C) * cp.norm1(w) + 2 * (1 - C) * w[0], "c ‖w‖₁ + 2 c w₁"),
+        (lambda X, y, C, w: sum(cp.abs(x @ w - t) for x, t in zip(X, y, strict=True)), "1, 1)"),
+    ],
+)
+def test_the_sample_does_not_show_unless_it_is_named(objective, text):
+    assert lo.as_text(on_weights(objective)).endswith(text)
+
+
+def test_columns_and_stacked_rows_are_transposed():
+    A, x, E = cp.Parameter((3, 2), name="A"), cp.Variable(3, name="x"), cp.Variable((3, 2), "E")
+    assert lo.latex(cp.max(A.T @ x)) == r"\max_i A_{:,i}^\top x"
+    assert r"x^\top \\ x^\top" in lo.latex(cp.vstack([x, x]))
+    assert "hat" not in lo.latex(cp.sum(cp.abs(E)) + cp.sum(cp.exp(E)))

@@ -68,7 +68,7 @@ class Dualizer:
         self.lines.append(lagrangian)
         for z, atom in self.L.conjugates:
             if z.id not in self.L.fixed:
-                words = "Write {} as the envelope of its tangents, which have the slope {}"
+                words = "Write the term in {} as the envelope of its tangents, with the slope {}"
                 self.lines.append(partial(_remark, words, atom, z))
 
     def _stationarity(self, variable: cp.Variable) -> Form:

@@ -1,4 +1,4 @@
-"""When a node prints entry by entry, and how its indices read.
+"""When a node prints entry by entry.
 
 A node prints whole, or as its i-th entry where a textbook would use an index: in a sum, or in a
 constraint on each point. The i-th entry of a matrix is its row, or in `across` mode its column.
@@ -50,7 +50,7 @@ def is_uniform(node: Node) -> bool:
 
 
 def along_axis(node: Node) -> bool:
-    return kind(node) in REDUCTIONS and node.axis is not None and node.args[0].ndim == 2
+    return kind(node) in REDUCTIONS and node.size > 1 and node.args[0].ndim == 2
 
 
 def wants_index(node: Node) -> bool:
@@ -63,25 +63,3 @@ def wants_index(node: Node) -> bool:
     if kind(node) == "multiply" and all(bare(factor).size > 1 for factor in node.args):
         return True
     return kind(node) in ARITHMETIC and any(map(wants_index, node.args))
-
-
-def position(index: int) -> str:
-    """An index counts from 1, as in a textbook."""
-    if index >= 0:
-        return str(index + 1)
-    return r"\mathrm{end}" + ("" if index == -1 else str(index + 1))
-
-
-def span(key: slice, size: int) -> str:
-    start, stop, step = key.indices(size)
-    if (start, stop, step) == (0, size, 1):
-        return ":"
-    # A sample's size must not show, so what lies near its end is counted from there.
-    first = start - size if (key.start or 0) < 0 or 5 < start >= size - 2 else start
-    from_end = stop >= size or (key.stop or 0) < 0 or 5 < stop >= size - 2
-    last = stop - 1 - size if from_end else stop - 1
-    if step < 0:
-        first, last = start - size if key.start is None else first, stop + 1
-    if start + 1 == stop:
-        return position(first)
-    return ":".join([position(first), *([] if step == 1 else [str(step)]), position(last)])

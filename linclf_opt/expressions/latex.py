@@ -13,8 +13,6 @@ from .indexing import (
     bare,
     is_matrix,
     is_row,
-    position,
-    span,
     wants_index,
 )
 from .pieces import (
@@ -69,7 +67,7 @@ class Printer(TermPrinter):
             return self.piece(args[0], Index(index.letter, args[0].shape, not index.across))
         if index and name == "MulExpression" and (args[0].ndim, args[1].ndim) == (2, 1):
             row = self.operand(args[0], Index(index.letter, args[0].shape))
-            return times(row if ":" in row[0] else transpose(row), self.operand(args[1]))
+            return times(row if row[0].endswith(",:}") else transpose(row), self.operand(args[1]))
         return self.entry(self._function(node), node, index)
 
     def _leaf(self, node: Node) -> Piece:
@@ -107,7 +105,7 @@ class Printer(TermPrinter):
         if name in ("Hstack", "Vstack"):
             joint = " & " if name == "Hstack" and node.ndim > 1 else r" \\ "
             shown = args if len(args) <= 4 else [args[0], None, args[-1]]
-            cells = [r"\cdots" if a is None else self.whole(a)[0] for a in shown]
+            cells = [r"\cdots" if a is None else self._block(a, name == "Vstack") for a in shown]
             return rf"\begin{{bmatrix}} {joint.join(cells)} \end{{bmatrix}}", ATOM
         parts = [self.whole(argument) for argument in args]
         if name == "reshape" and node.ndim == 1:
@@ -115,16 +113,23 @@ class Printer(TermPrinter):
             return applied(_operator("vec"), (transpose(parts[0]) if by_rows else parts[0])[0])
         return applied(_operator(name), *(part[0] for part in parts), *self._options(node))
 
+    def _block(self, node: Node, as_row: bool) -> str:
+        vector = node.ndim == 1 and node.size > 1
+        return (transpose(self.whole(node)) if as_row and vector else self.whole(node))[0]
+
     def _options(self, node: Node) -> list[str]:
         """What an atom takes besides expressions."""
         options = []
         if k := getattr(node, "k", 0):
-            options.append(("-" if k < 0 else "") + self.names.number(abs(k))[0])
+            options.append(self._number(k))
         if kind(node) == "GeoMean" and len(set(node.p)) > 1:
             options.append(self(cp.Constant(node.p)))
         if getattr(node, "axis", None) in (0, 1) and node.args[0].ndim == 2:
             options.append(text("by rows" if node.axis else "by columns"))
         return options
+
+    def _number(self, value: float) -> str:
+        return ("-" if value < 0 else "") + self.names.number(abs(value))[0]
 
     def _quadratic(self, node: Node) -> Piece:
         x, P = (wrapped(self.whole(node.args[0]), POWER), ATOM), self.piece(node.args[1])
@@ -144,10 +149,22 @@ class Printer(TermPrinter):
 
     def _key(self, key: Node, size: int) -> str:
         if isinstance(key, slice):
-            return span(key, size)
+            return self._span(key, size)
         if hasattr(key, "__index__") and not getattr(key, "ndim", 0):
-            return position(key)
+            return self.names.position(int(key), size)
         return self.names.fresh(str(key), "JSN")
+
+    def _span(self, key: slice, size: int) -> str:
+        step = key.step or 1
+        if step == 1 and not key.start and key.stop is None:
+            return ":"
+        ends = (0, -1) if step > 0 else (-1, 0)
+        first = ends[0] if key.start is None else key.start
+        last = ends[1] if key.stop is None else key.stop - (1 if step > 0 else -1)
+        first, last = (self.names.position(min(end, size - 1), size) for end in (first, last))
+        if first == last:
+            return first
+        return f"{first}:{last}" if step == 1 else f"{first}:{step}:{last}"
 
     def _dot(self, left: Node, right: Node) -> Piece:
         if left.ndim == 2:
@@ -176,7 +193,7 @@ class Printer(TermPrinter):
             if p == 0.5:
                 return rf"\sqrt{{{x[0]}}}", ATOM
             if p != 2:
-                return f"{wrapped(x, ATOM)}^{{{p:.6g}}}", POWER
+                return f"{wrapped(x, ATOM)}^{{{self._number(p)}}}", POWER
             of_norm = kind(node.args[0]) == "Pnorm"
             return (x[0].removesuffix("_2") if of_norm else wrapped(x, ATOM)) + "^2", POWER
         if name == "abs":
@@ -202,6 +219,8 @@ class Printer(TermPrinter):
             return self._norm(node, inner, index)
         if name == "Sum" and (short := self._short_sum(inner, index)):
             return short
+        if inner.size == 1:
+            return self.piece(inner)
         if inner.ndim == 1 and not index:
             term = self.operand if name == "Sum" else self.piece
             below, entry = "i", term(inner, Index("i", inner.shape))
@@ -233,7 +252,7 @@ class Printer(TermPrinter):
         if name in NORMS:
             return norm + NORMS[name], POWER
         if name == "Pnorm" and node.p != 2:
-            return f"{norm}_{{{float(node.original_p):.6g}}}", POWER
+            return f"{norm}_{{{self._number(float(node.original_p))}}}", POWER
         if name == "Pnorm":
             return norm + ("_F" if matrix else "_2"), POWER
         base = wrapped(piece, ATOM) if inner.size == 1 else f"{norm}_F" if matrix else norm
@@ -249,6 +268,6 @@ class Printer(TermPrinter):
             below, subscript = ("{i,k}", "ik") if min(node.shape, default=1) > 1 else ("i", "i")
         if isinstance(node, Elementwise) and len(node.args) == 1:
             inner = subscripted(self.whole(node.args[0]), subscript)[0]
-            outer, level = self._elementwise(node.copy([cp.Variable(name="Z_9")]), None)
+            outer, level = self._elementwise(node.copy([cp.Constant(1, name="Z_9")]), None)
             return below, (outer.replace("Z_{9}", inner), level)
         return below, subscripted(self.whole(node), subscript)

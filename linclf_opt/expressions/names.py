@@ -13,7 +13,7 @@ from .recognising import Candidate, derived, monomial, multiple, standard
 from .symbols import symbol
 from .tree import Node, dense, given_name, kind
 
-Reading = tuple[float, Piece | None]  # a number, and its formula if it has one
+Reading = tuple[float, list[Piece]]  # a number, and the ways to write it, best first
 
 
 class Names:
@@ -31,6 +31,8 @@ class Names:
         self.owners: dict[str, Any] = dict.fromkeys(symbol(n) for n in arguments if n != "d")
         self.unnamed: dict[Any, str] = {}
         self.seen: list[Candidate] = []
+        self.computed: dict[str, Array] = {}  # the value of a letter on each sample
+        self.example = ""  # the data, where the formulas hold for those alone
         self.readings: list[Reading] = []  # of each number, in order
         self.other_readings: list[list[Reading]] = []  # the same, on other samples
 
@@ -54,20 +56,36 @@ class Names:
 
     def number(self, value: float) -> Piece:
         """A number that is not negative, as a formula, a literal, or else a letter."""
-        formula, position = monomial(value, self.scalars or {}), len(self.readings)
-        self.readings.append((value, formula))
-        others = [readings[position] for readings in self.other_readings]
-        if formula and all(formula == other for _, other in others):
-            return formula
-        literal = float(f"{value:.7g}") == value and all(value == other for other, _ in others)
-        if self.scalars is not None and not literal:  # it came from the sample data
-            values = (value, *(other for other, _ in others))
-            return self.fresh(tuple(f"{v:.12g}" for v in values), "ckhg"), ATOM
-        mantissa, _, exponent = f"{value:.6g}".partition("e")
-        if not exponent:
-            return mantissa.replace("inf", r"\infty"), ATOM
-        power = f"10^{{{int(exponent)}}}"
-        return power if mantissa == "1" else rf"{mantissa} \cdot {power}", PRODUCT
+        formula = monomial(value, self.scalars or {})
+        typed = self.scalars is None or float(f"{value:.7g}") == value
+        ways = formula, _literal(value) if typed else None
+        return self._agreed(value, [way for way in ways if way])
+
+    def position(self, index: int, size: int) -> str:
+        """An index counts from 1, as in a textbook. A negative one counts from the end."""
+        place = index + 1 if index >= 0 else size + index + 1
+        marks = {name: v for name, v in (self.scalars or {}).items() if name in ("n", "d")}
+        marks = {r"\mathrm{end}": size} if index < 0 else marks | {r"\mathrm{end}": size}
+        ways = [str(place)] if index >= 0 else []
+        for name, mark in sorted(marks.items(), key=lambda item: abs(place - item[1])):
+            ways.append(name if place == mark else f"{name}{place - mark:+}")
+        return self._agreed(place, [(way, ATOM) for way in ways])[0]
+
+    def _agreed(self, value: float, ways: list[Piece]) -> Piece:
+        """The first way to write it that holds on every sample, or else a letter."""
+        others = [readings[len(self.readings)] for readings in self.other_readings]
+        self.readings.append((value, ways))
+        for way in ways:
+            if all(way in other_ways for _, other_ways in others):
+                return way
+        values = np.array([value, *(other for other, _ in others)])
+        for letter, known in self.computed.items():  # such as 2 c, for a number met before
+            formulas = {monomial(v, {letter: c}) for v, c in zip(values, known, strict=True)}
+            if len(formulas) == 1 and (formula := formulas.pop()):
+                return formula
+        letter = self.fresh(values.tobytes(), "ckhg")
+        self.computed[self.unnamed[values.tobytes()]] = values
+        return letter, ATOM
 
     def array(self, value: Any) -> tuple[float, Piece, str | None]:
         """A factor, what it multiplies, and its i-th entry or row if that has a good form."""
@@ -83,6 +101,17 @@ class Names:
                 return factor, (latex, level), entry
             if known.ndim > 1 and (factor := multiple(value, known.T)):
                 return factor, ((latex if level == ATOM else f"({latex})") + r"^\top", POWER), None
+        if np.count_nonzero(value) == 1 == np.squeeze(value).ndim:
+            where = int(np.flatnonzero(value)[0])
+            return float(value.sum()), (f"e_{{{self.position(where, value.size)}}}", ATOM), None
         letters = "ABDEFGHMPQ" if np.squeeze(value).ndim > 1 else "bcdfghpq"
         self.seen.append(Candidate(value, (self.fresh(len(self.seen), letters), ATOM)))
         return 1.0, self.seen[-1].whole, None
+
+
+def _literal(value: float) -> Piece:
+    mantissa, _, exponent = f"{value:.6g}".partition("e")
+    if not exponent:
+        return mantissa.replace("inf", r"\infty"), ATOM
+    power = f"10^{{{int(exponent)}}}"
+    return power if mantissa == "1" else rf"{mantissa} \cdot {power}", PRODUCT

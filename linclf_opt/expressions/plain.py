@@ -6,7 +6,7 @@ from .symbols import GREEK
 
 WORDS = GREEK | {
     "le": "≤", "ge": "≥", "succeq": "⪰", "in": "∈", "sum": "Σ", "top": "ᵀ", "circ": "∘",
-    "cdot": "·", "\\": ";",
+    "cdot": "·", "times": "×", "\\": ";",
     "infty": "∞", "langle": "⟨", "rangle": "⟩", "forall": "for all ", "quad": "  ", "|": "‖",
     "dagger": "†", "propto": "∝", "leftarrow": "←", "dots": "…", "cdots": "…", ",": "", " ": " ",
     "left": "", "right": "", "big": "", "textbackslash": "\\", "textless": "<", "textgreater": ">",
@@ -23,9 +23,11 @@ def plain(latex: str) -> str:
     tokens = re.findall(r"\\[A-Za-z]+|\\.|.", latex, re.S)[::-1]
 
     def group() -> str:
-        parts = []
+        parts: list[str] = []
         while tokens and tokens[-1] != "}":
-            parts.append(item())
+            # As a later factor, z/h would seem to divide the whole product.
+            later = tokens[-1] == r"\frac" and re.search(r"[\wᵀ)] $", "".join(parts[-2:]))
+            parts.append(f"({item()})" if later and "Σ" not in parts[-3:] else item())
         del tokens[-1:]
         return "".join(parts)
 

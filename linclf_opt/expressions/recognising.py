@@ -58,9 +58,6 @@ def standard(value: Array) -> Iterator[Candidate]:
     yield Candidate(np.ones(value.shape), ones(value.shape), "1")
     if _is_square(value):
         yield Candidate(np.eye(len(value)), ("I", ATOM))
-    if value.size <= 12:
-        for i, unit in enumerate(np.eye(value.size), 1):
-            yield Candidate(unit, (f"e_{{{i}}}", ATOM))
 
 
 def derived(value: Array, arrays: Mapping[str, Array]) -> Iterator[Candidate]:

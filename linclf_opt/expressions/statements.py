@@ -69,4 +69,6 @@ def problem_rows(problem: cp.Problem, printer: Printer) -> list[tuple[str, str]]
         for caps, budget in getattr(problem, "provisos", ()):
             caps = printer(caps, Index("i", caps.shape))
             rows.append((text("provided"), rf"\sum_i {caps} \ge {printer(budget)}"))
+    if printer.names.example:
+        rows.append((text("shown for"), printer.names.example))
     return rows
