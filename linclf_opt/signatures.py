@@ -2,10 +2,8 @@
 
 import inspect
 from collections.abc import Callable, Mapping
-from copy import copy
+from copy import deepcopy
 from typing import Any
-
-import numpy as np
 
 
 def parameters(function: Callable) -> dict[str, inspect.Parameter]:
@@ -28,9 +26,16 @@ def accepted(function: Callable, data: Mapping[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in data.items() if name in names}
 
 
-def copied(data: Mapping[str, Any]) -> dict[str, Any]:
-    """A function that centres X in place must not change what the next one gets."""
-    return {k: copy(v) if isinstance(v, np.ndarray | list) else v for k, v in data.items()}
+def copied(data: Any) -> Any:
+    """A function that centres X in place must not change what the next one gets.
+
+    Only arrays and tables are copied: a cvxpy variable among the data must stay itself.
+    """
+    if type(data) is dict:
+        return {name: copied(value) for name, value in data.items()}
+    if type(data) in (list, tuple):
+        return type(data)(map(copied, data))
+    return deepcopy(data) if hasattr(data, "astype") else data
 
 
 def call(function: Callable, data: Mapping[str, Any], *first: Any) -> Any:

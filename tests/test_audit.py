@@ -1,3 +1,5 @@
+from contextlib import suppress
+
 import cvxpy as cp
 import numpy as np
 import own
@@ -6,6 +8,7 @@ import scipy.sparse as sp
 from sklearn.datasets import load_breast_cancer, load_diabetes, load_wine
 
 import linclf_opt as lo
+from linclf_opt.expressions.restating import root
 
 rng = np.random.default_rng(0)
 A, b, c = rng.normal(size=(12, 4)), rng.normal(size=12), rng.normal(size=4)
@@ -286,3 +289,34 @@ def test_unusual_atoms_end_in_a_verdict():
     assert lo.audit(perspective).verified
     x.value = [0, 1]
     assert "constraint 0" in lo.audit(perspective).reason
+
+
+def test_drifting_far_does_not_pass_for_meeting_a_cone():
+    x = vector(2)
+    traps = [
+        (minimise(x[0], cp.norm(x) <= x[1], x[0] >= -1), 0),
+        (minimise(x[0], cp.norm(cp.hstack([x[1], 1])) <= x[1], x[0] >= 1), np.inf),
+        (minimise(-cp.log(x[0])), -np.inf),
+        (minimise(-cp.sqrt(x[0])), -np.inf),
+        (minimise(x[0], cp.square(x[0]) <= x[1]), -np.inf),
+        (minimise(1 + cp.inv_pos(x[0])), 1),
+    ]
+    for problem, optimum in traps:
+        with suppress(lo.NotVerifiedError):
+            assert lo.solve(problem, time_limit=0.5).value == pytest.approx(optimum, abs=1e-6)
+
+
+def test_a_form_is_judged_by_its_true_sign_however_small():
+    x = vector(2)
+    for size in (0, 1e-11):
+        concave = minimise(-cp.sum(x), cp.quad_form(x, -size * np.eye(2)) >= -1, x <= 1)
+        assert lo.solve(concave).value == pytest.approx(-2)
+    for matrix in (np.diag([1e8, -1e-6]), -1e-11 * np.eye(2)):
+        saddle = minimise(cp.quad_form(x, cp.psd_wrap(matrix)) + 1, cp.abs(x) <= 1e6)
+        assert not lo.solve(saddle, solver="CLARABEL").verified
+
+
+def test_a_banded_form_keeps_a_sparse_root():
+    path = np.diff(np.eye(200), axis=0)
+    R = root(path.T @ path)
+    assert len(R) == 199 and np.count_nonzero(R) < 600 and np.allclose(R.T @ R, path.T @ path)

@@ -210,3 +210,12 @@ def test_a_slip_does_not_hide_behind_a_shared_default(default):
 def test_a_solvers_noise_decides_no_bare_comparison(holds, verdict):
     finding = lo.check_optimum(lo.svdd.primal, holds)
     assert finding.verdict == verdict and ("xi" in finding.sides) == (verdict == "refuted")
+
+
+def test_a_small_solution_is_not_taken_for_noise():
+    def tiny(X):
+        w = cp.Variable(name="w")
+        return cp.Problem(cp.Minimize(w), [1e8 * w >= 5])
+
+    assert not lo.check_optimum(tiny, lambda best: best["w"] <= 0, trials=5)
+    assert lo.check_optimum(tiny, lambda best: best["w"] > 0, trials=5)

@@ -79,3 +79,15 @@ def test_the_report_marks_a_broken_file_and_keeps_the_others(tmp_path, command):
     assert command("report", tmp_path, "-o", page := tmp_path / "all.html").exit_code == 2
     html = page.read_text(encoding="utf-8")
     assert "Consistent on 60" in html and "ValueError: &lt;b&gt;" in html and "homework.py" in html
+
+
+def test_what_a_file_sets_up_still_holds_in_its_steps(tmp_path):
+    top = f"import helper, os; helper.twice = lambda X: 2 * X; os.chdir({str(tmp_path)!r})"
+    hand_in(tmp_path / "alice", 3, top, f"{IMPORT}; assert os.path.isdir('alice')")
+    assert lo.check(tmp_path)[0].ok
+
+
+def test_a_redefinition_is_seen_through_other_functions(tmp_path):
+    source = HOMEWORK.format(top="k = lambda: 3\ndef twice(X): return k() * X", inside="")
+    (path := tmp_path / "notebook.py").write_text(source + "k = lambda: 2")
+    assert "k is defined on line 3 and again" in lo.check(path)[0].error

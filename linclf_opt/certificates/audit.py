@@ -48,7 +48,7 @@ def judge(
             if all(variable.value is not None for variable in problem.variables()):
                 return _judge_point(problem, witness, known or Bounds(), search)
             return _judge_claim(problem, witness, known or Bounds(), search)
-        except (cp.SolverError, ValueError) as error:
+        except (cp.SolverError, cp.error.DCPError, ValueError) as error:
             return Certificate(unchecked=f"unchecked: the check itself failed ({error})")
 
 
@@ -114,11 +114,12 @@ def _proved(
 ) -> Iterator[Callable[[], Bounds]]:
     """Ways to bound the optimum, from the cheapest."""
     if witness and witness.x is not None and witness.y is not None:
+        yield lambda: witness.bounds
         yield partial(proved_bounds, witness.program, witness.x, witness.y, sizes)
     if search:
         program = cache(partial(program_of, problem))
         yield lambda: proved_bounds(program(), *program().solve(), sizes)
-        yield lambda: solve_rescaled(program(), sizes).bounds
+        yield lambda: solve_rescaled(program()).bounds
 
 
 def _judge_claim(

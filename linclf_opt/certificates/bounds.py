@@ -19,20 +19,24 @@ SNAPS = (0.0, 1e-7, 1e-4)
 CURVED = 1e-7  # how far outside a curved cone a repaired point may lie
 
 
-def proved_bounds(p: ConeProgram, x: Array, y: Array, sizes: list[float]) -> Bounds:
-    """The bounds that these witnesses prove. `sizes` are those of the problem's data."""
+def proved_bounds(p: ConeProgram, x: Array, y: Array, sizes: list[float] | None) -> Bounds:
+    """The bounds that these witnesses prove. `sizes` are those of the problem's data.
+
+    Without them the proof is strict: x must lie inside its cones, and no optimum counts as zero.
+    """
     if not (np.isfinite(x).all() and np.isfinite(y).all()):
         return Bounds()
     if p.dims.psd:
         p, y = _balanced(p, x, y)
     lower, upper = -np.inf, np.inf
     terms = float(abs(p.c) @ abs(x) + form(abs(p.P), abs(x)) + abs(p.b) @ abs(y) + abs(p.d))
-    zero = 1e-12 * max(terms, smallest_plausible(sizes))
-    unit = min(1.0, min(sizes, default=1.0) ** 2)
+    unit = min([1.0, *(sizes or ())]) ** 2
+    zero = min(1e-12 * max(terms, smallest_plausible(sizes or [])), TOLERANCE * unit / 100)
+    zero, leeway = (-1.0, 0.0) if sizes is None else (zero, CURVED)
     for snap in SNAPS:
         lower = max(lower, _lower(p, x, y, snap) - EPS * terms)
-        upper = min(upper, _upper(p, x, y, snap) + EPS * terms)
-        if max(abs(lower), abs(upper)) <= min(zero, TOLERANCE * unit / 100):
+        upper = min(upper, _upper(p, x, y, snap, leeway) + EPS * terms)
+        if max(abs(lower), abs(upper)) <= zero:
             return Bounds(0.0, 0.0, unit)
         if Bounds(lower, upper).tight:
             break
@@ -89,12 +93,12 @@ def _lower(p: ConeProgram, x: Array, y: Array, snap: float) -> float:
     if point is None:
         return -np.inf
     w, y = point[:n], point[n:]
-    price = _price(p, y, p.b - p.A @ x, np.full(len(y), scale), dual=True)
+    price = _price(p, y, p.b - p.A @ x, np.full(len(y), CURVED * scale), dual=True)
     bound = p.d - p.b @ y - form(p.P, w) / 2
     return bound - _if_negligible(price, bound)
 
 
-def _upper(p: ConeProgram, x: Array, y: Array, snap: float) -> float:
+def _upper(p: ConeProgram, x: Array, y: Array, snap: float, leeway: float = CURVED) -> float:
     terms = p.terms(x)
     slack = _snapped(p.b - p.A @ x, snap * terms.max(initial=0))
     point = None if snap else _step_inside(p, x, slack, terms)
@@ -105,8 +109,8 @@ def _upper(p: ConeProgram, x: Array, y: Array, snap: float) -> float:
     x, slack = point[: len(x)].copy(), point[len(x) :]
     # On a bound of zero, a variable is zero and not merely rounding.
     x[p.A.col[(p.alone & (slack == 0))[p.A.row] & (p.A.data != 0)]] = 0
-    bound = p.objective(x)
-    return bound + _if_negligible(_price(p, slack, y, terms, dual=False), bound)
+    bound, slack = p.objective(x), slack if leeway else p.b - p.A @ x
+    return bound + _if_negligible(_price(p, slack, y, leeway * terms, dual=False), bound)
 
 
 def _step_inside(p: ConeProgram, x: Array, slack: Array, terms: Array) -> Array | None:
@@ -137,12 +141,12 @@ def _cone_sizes(p: ConeProgram, v: Array) -> Array:
     return sizes
 
 
-def _price(p: ConeProgram, v: Array, partner: Array, terms: Array, dual: bool) -> float:
+def _price(p: ConeProgram, v: Array, partner: Array, allowed: Array, dual: bool) -> float:
     """What it costs the bound that the repair left `v` just outside its curved cones."""
     price = 0.0
     for cone, rows in p.curved:
         deficit = (cone.dual_deficit if dual else cone.deficit)(v[rows])
-        if not np.all(deficit <= CURVED * terms[rows].max(axis=1)):
+        if not np.all(deficit <= allowed[rows].max(axis=1)):
             return np.inf
         price += deficit @ abs(partner[rows] @ cone.interior)
     return price

@@ -101,16 +101,15 @@ class ConeProgram:
         terms = abs(self.A) @ abs(x) + abs(self.b)
         return np.where(self.alone, np.maximum(terms, 1e-3 * terms.max(initial=0)), terms)
 
-    def solve(self, size: float = 1.0, **options: Any) -> tuple[Array, Array]:
-        """Ask Clarabel for witnesses x and y, with the objective divided by its `size`."""
+    def solve(self, **options: Any) -> tuple[Array, Array]:
+        """Ask Clarabel for witnesses x and y."""
         settings = clarabel.DefaultSettings()
         tight = dict.fromkeys(("tol_feas", "tol_gap_abs", "tol_gap_rel"), 1e-12)
         for name, value in (tight | {"verbose": False} | options).items():
             setattr(settings, name, value)
-        P, c = sp.triu(self.P / size, format="csc"), self.c / size
-        kinds = dims_to_solver_cones(self.dims)
-        result = clarabel.DefaultSolver(P, c, self.A.tocsc(), self.b, kinds, settings).solve()
-        return np.array(result.x), np.array(result.z) * size
+        P, kinds = sp.triu(self.P, format="csc"), dims_to_solver_cones(self.dims)
+        result = clarabel.DefaultSolver(P, self.c, self.A.tocsc(), self.b, kinds, settings).solve()
+        return np.array(result.x), np.array(result.z)
 
 
 def form(P: sp.coo_array, x: Array) -> float:

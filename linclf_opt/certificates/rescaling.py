@@ -5,47 +5,39 @@ can it mend cvxpy's cone for x^2 <= t, which sets t beside 1 however large t is.
 takes each cone onto itself, so the feasible x stay the same.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from time import perf_counter
 
 import numpy as np
 import scipy.sparse as sp
 
 from ..inputs import Array
-from ..solution import Bounds
 from .bounds import proved_bounds
 from .conic import ConeProgram
+from .witness import Witness
 
 ROUNDS = 4
 FLOOR = 1e-2  # a row that vanishes takes this share of the size of its fellows
 TINY = 1e-100
+# A point that drifts far enough nearly meets even an impossible cone, so aim strictly inside.
+MARGIN = 1e-9
 # With no claim of infeasible or unbounded allowed, a failed solve still heads for a far optimum.
 PERSIST = {f"{kind}tol_infeas_{name}": TINY for kind in ("", "reduced_") for name in ("abs", "rel")}
 
 
-@dataclass(frozen=True, eq=False)
-class Rescaled:
-    program: ConeProgram
-    x: Array
-    y: Array
-    original_y: Array
-    bounds: Bounds
-
-
-def solve_rescaled(p: ConeProgram, sizes: list[float], seconds: float = np.inf) -> Rescaled:
+def solve_rescaled(p: ConeProgram, seconds: float = np.inf) -> Witness:
     """The first round that bounds the optimum tightly, or else the last."""
     deadline = perf_counter() + seconds
-    x, y = p.solve(max_iter=50, time_limit=seconds, **PERSIST)
-    found = Rescaled(p, x, y, y, Bounds())
+    found = Witness(p, *p.solve(max_iter=50, time_limit=seconds, **PERSIST))
     for _ in range(ROUNDS):
         seconds = deadline - perf_counter()
-        if found.bounds.tight or seconds <= 0 or not np.isfinite(p.objective(found.x)):
+        if found.bounds.tight or seconds <= 0 or found.x is None or not np.isfinite(found.x).all():
             break
-        found = _round(p, found.x, sizes, seconds)
+        found = _round(p, found.x, seconds)
     return found
 
 
-def _round(p: ConeProgram, x: Array, sizes: list[float], seconds: float) -> Rescaled:
+def _round(p: ConeProgram, x: Array, seconds: float) -> Witness:
     maps = _row_maps(p, x)
     A, b, size = p.A, p.b, abs(p.objective(x)) or 1.0
     for M in maps:  # one at a time, since their product would lose the smaller scale to rounding
@@ -57,14 +49,16 @@ def _round(p: ConeProgram, x: Array, sizes: list[float], seconds: float) -> Resc
     slopes = np.maximum(slopes, np.maximum(abs(p.c) / size, np.sqrt(abs(p.P.diagonal()) / size)))
     units = 1 / np.where(slopes > 0, slopes, 1)
     maps.append(sp.diags_array(np.where(bound, 1 / (abs(A) @ units + TINY), 1)))
-    mixed, U = replace(p, A=sp.coo_array(maps[-1] @ A), b=maps[-1] @ b), sp.diags_array(units)
-
-    scaled = replace(mixed, A=sp.coo_array(mixed.A @ U), c=units * p.c, P=sp.coo_array(U @ p.P @ U))
-    steps, y = scaled.solve(size, max_iter=100, time_limit=seconds, **PERSIST)
-    x, original_y = units * steps, y
+    U, A, b = sp.diags_array(units), maps[-1] @ A, maps[-1] @ b
+    P, c, d = sp.coo_array(U @ p.P @ U / size), units * p.c / size, p.d / size
+    scaled, inside = ConeProgram(P, c, d, sp.coo_array(A @ U), b, p.dims), b.copy()
+    for cone, rows in p.curved:
+        inside[rows] -= MARGIN * cone.interior
+    steps, y = replace(scaled, b=inside).solve(max_iter=100, time_limit=seconds, **PERSIST)
+    bounds = proved_bounds(scaled, steps, y, None).mapped(size)
     for M in reversed(maps):
-        original_y = M.T @ original_y
-    return Rescaled(mixed, x, y, original_y, proved_bounds(mixed, x, y, sizes))
+        y = M.T @ y
+    return Witness(p, units * steps, size * y, bounds)
 
 
 def _row_maps(p: ConeProgram, x: Array) -> list[sp.sparray]:
@@ -92,11 +86,14 @@ def _row_maps(p: ConeProgram, x: Array) -> list[sp.sparray]:
         else:
             divisors[rows] = cone.balance(sizes[rows])
     for rows in rotated:
-        u, v, rest = sizes[rows[:, 0]], sizes[rows[:, 1]], np.sum(sizes[rows[:, 2:]] ** 2, axis=1)
-        constant = abs(A[rows[:, 1]]).sum(axis=1) == 0  # then u must grow to hold the rest
-        u, v = _floored(np.where(constant, np.maximum(u, rest / v), u)), _floored(v)
-        divisors[rows] = np.sqrt(u * v)[:, None]
-        divisors[rows[:, :2]] = 2 * np.c_[u, v]  # turning twice doubles them
+        pair, rest = rows[:, :2], np.sum(sizes[rows[:, 2:]] ** 2, axis=1, keepdims=True)
+        uv, constant = sizes[pair], (abs(A).sum(axis=1) == 0)[pair]
+        # Beside a constant, the other must grow until it holds the rest.
+        uv = np.where(constant[:, ::-1], np.maximum(uv, rest / uv[:, ::-1]), uv)
+        for side, free in zip(uv.T, ~constant.T, strict=True):
+            side[free] = _floored(side[free])
+        divisors[rows] = np.sqrt(uv.prod(axis=1, keepdims=True))
+        divisors[pair] = 2 * uv  # turning twice doubles them
     return [turn, sp.diags_array(1 / divisors) @ shear, turn]
 
 

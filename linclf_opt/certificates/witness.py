@@ -9,6 +9,7 @@ import numpy as np
 from ..expressions.restating import exactly
 from ..expressions.tree import backend
 from ..inputs import Array
+from ..solution import Bounds
 from .conic import ConeProgram
 
 
@@ -19,6 +20,7 @@ class Witness:
     program: ConeProgram
     x: Array | None
     y: Array | None
+    bounds: Bounds = Bounds()  # any that it has been shown to prove
 
     @classmethod
     def read(cls, data: dict, chain: Any, inverse: list, raw: Any) -> "Witness | None":

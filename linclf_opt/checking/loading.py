@@ -1,25 +1,19 @@
-"""Find and run derivation files, bundled and users' alike."""
+"""Find and load derivation files, bundled and users' alike."""
 
 import ast
-import os
 import re
-import sys
-import traceback
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import chdir, contextmanager
 from pathlib import Path
-from threading import RLock
-from types import ModuleType
+
+import networkx as nx
 
 from ..errors import InputError
-from ..jobs import OutOfTime
-from ..quiet import prints_aside
 from .derivation import Derivation, made
+from .scripts import Script
 
 _PACKAGE = Path(__file__).parent.parent
 _IN_WHEEL, _IN_CHECKOUT = _PACKAGE / "_bundled", _PACKAGE.parent / "derivations"
 NO_DERIVATION = 'It has no derivation. Start one with derivation = lo.Derivation("...").'
-_one_at_a_time = RLock()  # imports belong to the whole process
 
 
 def bundled() -> list[Path]:
@@ -54,91 +48,46 @@ def read(path: Path) -> bytes:
     return path.read_bytes()
 
 
-@contextmanager
-def as_script(path: Path) -> Iterator[None]:
-    """Let a file's code import its neighbours, and make any error a message with its line.
-
-    The neighbours are then forgotten, or one student's helper.py would stand in for the next's.
-    """
-    with _one_at_a_time, chdir(os.getcwd()), prints_aside:
-        folder, search_path, before = path.parent.resolve(), sys.path[:], set(sys.modules)
-        sys.path.insert(0, str(folder))
-        try:
-            yield
-        except (Exception, SystemExit) as error:
-            raise InputError(explain(error, path)) from None
-        finally:
-            added = [Path(entry) for entry in sys.path if entry not in search_path]
-            _forget(set(sys.modules) - before, [folder, *added])
-            sys.path[:] = search_path
-
-
-def _forget(imported: set[str], folders: list[Path]) -> None:
-    for name in imported:
-        top = name.partition(".")[0]
-        local = any((f / top).is_dir() or (f / f"{top}.py").is_file() for f in folders)
-        if top in imported and local:
-            del sys.modules[name]
-
-
-def run_file(path: Path, source: bytes) -> ModuleType:
-    """Run a Python file as a module. Call it under `as_script`."""
-    module = ModuleType(f"_linclf_opt_file_{path.stem}")
-    module.__file__ = str(path)
-    sys.modules[module.__name__] = module  # dataclasses look their module up
-    exec(compile(source, str(path), "exec"), vars(module))
-    return module
-
-
-def explain(error: BaseException, path: Path) -> str:
-    """The error, at the last line of the user's file that it passed through."""
-    what = str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
-    if isinstance(error, OutOfTime):
-        what = "still running at the time limit. If it is only slow, raise the limit."
-    what = " ".join([what, *getattr(error, "__notes__", ())])
-    traces = (e.__traceback__ for e in (error, error.__cause__) if e is not None)
-    frames = [f for trace in traces for f in traceback.extract_tb(trace) if f.filename == str(path)]
-    if isinstance(error, SyntaxError) and not frames:
-        line, text, what = error.lineno, (error.text or "").strip(), f"SyntaxError: {error.msg}"
-    elif frames:
-        line, text = frames[-1].lineno, frames[-1].line or ""
-    else:
-        return f"{path}: {what}"
-    return f"{path}, line {line}: {what}\n        {text}"
-
-
-def derivations_in(path: Path, source: bytes) -> list[Derivation]:
-    """Those that the file makes or, failing that, imports."""
+def derivations_in(script: Script) -> list[Derivation]:
+    """Those that the file makes or imports. Call this while the script is active."""
     everything: list[Derivation] = []
     token = made.set(everything)
     try:
-        named = list(vars(run_file(path, source)).values())
+        named = [value for value in vars(script.run()).values() if isinstance(value, Derivation)]
     finally:
         made.reset(token)
-    _refuse_redefinitions(source)
-    named = list(dict.fromkeys(value for value in named if isinstance(value, Derivation)))
-    own = [d for d in everything if d.path == str(path) and (d.steps or d in named)]
+    _refuse_redefinitions(script.source)
+    own = [d for d in everything if d.path == str(script.path) and d.steps]
     if not own and not named:
         raise InputError(NO_DERIVATION)
-    return own or named
+    return list(dict.fromkeys([*own, *named]))
 
 
 def _refuse_redefinitions(source: bytes) -> None:
     """Steps run after the whole file, so an earlier one would check the later definition."""
-    latest: dict[str, ast.FunctionDef] = {}
-    used: set[str] = set()
-    for node in ast.parse(source).body:
-        if not isinstance(node, ast.FunctionDef):
-            continue
-        if node.name in latest and node.name in used:
+    calls, used = nx.DiGraph(), set[str]()
+    lines: dict[str, int] = {}
+    for name, line, body, is_step in _definitions(source):
+        if name in lines and name in used:
             raise InputError(
-                f"{node.name} is defined on line {latest[node.name].lineno} and again on line "
-                f"{node.lineno}, so the steps between them would check the second. Rename one."
+                f"{name} is defined on line {lines[name]} and again on line {line}, so the steps "
+                "between them would check the second. Rename one."
             )
-        latest[node.name] = node
-        used.discard(node.name)
-        names = (n for part in node.body for n in ast.walk(part) if isinstance(n, ast.Name))
-        used |= {name.id for name in names} - {node.name} if node.decorator_list else set()
+        lines[name] = line
+        calls.add_node(name)
+        calls.remove_edges_from(list(calls.out_edges(name)))
+        names = (n.id for part in body for n in ast.walk(part) if isinstance(n, ast.Name))
+        calls.add_edges_from((name, other) for other in names)
+        used |= nx.descendants(calls, name) if is_step else set()
+
+
+def _definitions(source: bytes) -> Iterator[tuple[str, int, list, bool]]:
+    for node in ast.parse(source).body:
+        if isinstance(node, ast.FunctionDef):
+            marks = " ".join(map(ast.unparse, node.decorator_list))
+            yield node.name, node.lineno, node.body, ".step(" in marks or ".mistake(" in marks
+        elif isinstance(node, ast.Assign) and isinstance(node.value, ast.Lambda):
+            yield ast.unparse(node.targets[0]), node.lineno, [node.value], False
 
 
 def is_helper(path: Path, error: str, sources: Mapping[Path, bytes]) -> bool:
@@ -152,7 +101,7 @@ def is_helper(path: Path, error: str, sources: Mapping[Path, bytes]) -> bool:
 def load_derivation(path: str | Path, title: str | None = None) -> Derivation:
     """The derivation in a file, or a bundled one by name. `title` picks one of several."""
     path = resolve([path])[0]
-    source = read(path)
-    with as_script(path):
-        found = derivations_in(path, source)
+    script = Script(path, read(path))
+    with script.active():
+        found = derivations_in(script)
     return next((derivation for derivation in found if derivation.title == title), found[0])

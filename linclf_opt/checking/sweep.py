@@ -11,8 +11,9 @@ from ..errors import InputError
 from ..jobs import Interrupted, Progress, deadline, run_jobs
 from .claim import TRIALS, require_seed_and_trials
 from .derivation import Derivation
-from .loading import as_script, derivations_in, is_helper, read, resolve
+from .loading import derivations_in, is_helper, read, resolve
 from .results import Checked, StepResult
+from .scripts import Script
 
 SECONDS = 600.0  # for one step: long enough to stop only an endless loop
 
@@ -96,15 +97,19 @@ def _only(plans: list[Plan], names: Sequence[str]) -> list[Plan]:
     return chosen
 
 
-@lru_cache(maxsize=8)
-def _derivations(file: File) -> list[Derivation]:
-    return derivations_in(file.path, file.source)
+@lru_cache(maxsize=256)
+def _loaded(file: File) -> tuple[Script, list[Derivation]]:
+    script = Script(file.path, file.source)
+    with script.active(), deadline(file.seconds):
+        derivations = derivations_in(script)
+        for derivation in derivations:
+            derivation.graph()  # refuses cycles and unknown names
+    return script, derivations
 
 
 def _plan(file: File) -> list[Plan]:
     try:
-        with as_script(file.path), deadline(file.seconds):
-            return [(file, i, found.outline()) for i, found in enumerate(_derivations(file))]
+        return [(file, i, found.outline()) for i, found in enumerate(_loaded(file)[1])]
     except InputError as error:
         return _unusable(str(error), file)
 
@@ -118,8 +123,9 @@ def _check_step(
     slot: int, file: File, position: int, step: StepResult, seed: int, trials: int
 ) -> tuple[int, StepResult]:
     try:
-        with as_script(file.path), deadline(file.seconds):
-            return slot, _derivations(file)[position].check_step(step.name, seed, trials)
+        script, derivations = _loaded(file)
+        with script.active(), deadline(file.seconds):
+            return slot, derivations[position].check_step(step.name, seed, trials)
     except InputError as error:
         return slot, replace(step, error=str(error))
 

@@ -29,7 +29,7 @@ class Unmet(Unusable):
 class _Context:
     tolerances: tuple[float, ...] = FIRST_TRY
     cache: dict = field(default_factory=dict)  # the steps of a derivation repeat many solves
-    stretch: float | None = None  # if set, solutions lose their noise and are scaled by this
+    cleaning: tuple[float, float] | None = None  # the last arguments of `_without_noise`
     solutions: list[Solution] = field(default_factory=list)  # those that the test asked for
     boolean: bool = False  # whether the test returned a bare True or False
 
@@ -74,8 +74,8 @@ def certified(formulation: Any, /, **data: Any) -> Solution:
     if not solution.verified:
         raise Unusable(f"{formulation.name} was not verified")
     context.solutions.append(solution)
-    if context.stretch:
-        return _without_noise(solution, data, context.stretch)
+    if context.cleaning:
+        return _without_noise(solution, data, *context.cleaning)
     values, multipliers = deepcopy((solution.values, solution.multipliers))
     return replace(solution, values=values, multipliers=multipliers)
 
@@ -88,15 +88,19 @@ def optimum(formulation: Any, /, **data: Any) -> Solution:
     return solution
 
 
-def _without_noise(solution: Solution, data: dict[str, Any], stretch: float) -> Solution:
-    """Put entries that a solver left just beside 0, 1 or a number such as C on that number."""
+def _without_noise(solution: Solution, data: dict, unit: float, stretch: float) -> Solution:
+    """Put entries that a solver left just beside 0, 1 or a number such as C on that number.
+
+    "Just" is relative to the variable's largest entry, or to `unit` if that is larger.
+    """
     marks = [0.0, 1.0, -1.0, *(value for value in data.values() if isinstance(value, float | int))]
 
     def clean(value: Any) -> Any:
         if isinstance(value, list):  # the parts of a cone's multiplier
             return [*map(clean, value)]
+        noise = 1e-7 * np.max(abs(value), initial=unit, where=np.isfinite(value))
         for mark in marks:
-            value = np.where(np.isclose(value, mark, rtol=1e-7, atol=1e-7), mark, value)
+            value = np.where(abs(value - mark) <= noise, mark, value)
         return value * stretch
 
     values, multipliers = (
@@ -155,12 +159,12 @@ def _exact_comparison(
 ) -> Failure | None:
     """A bare `alpha <= C` or `alpha > 0` has no tolerance, so a solver's noise could decide it."""
 
-    def fails(stretch: float, tolerances: tuple[float, ...] = FIRST_TRY) -> bool:
-        return _evaluate(test, data, _Context(tolerances, cache, stretch)) is not None
+    def fails(tolerances: tuple[float, ...], unit: float, stretch: float) -> bool:
+        return _evaluate(test, data, _Context(tolerances, cache, (unit, stretch))) is not None
 
-    if not fails(1.0):
+    if not fails(FIRST_TRY, 0.0, 1.0):
         return None
-    if failure and all(fails(stretch, SECOND_LOOK) for stretch in (1.0, 1 - 1e-6, 1 + 1e-6)):
+    if failure and all(fails(SECOND_LOOK, 1.0, stretch) for stretch in (1, 1 - 1e-6, 1 + 1e-6)):
         return failure
     raise Unusable("a solver's noise decides the comparison: use lo.equal or lo.at_most")
 

@@ -5,9 +5,10 @@ from pathlib import Path
 from typing import Any
 
 from .. import printing
-from ..checking.loading import as_script, bundled, read, run_file
+from ..checking.loading import bundled, read
 from ..checking.results import Checked
 from ..checking.routes import route
+from ..checking.scripts import Script
 from ..duality import dual_steps, dualize
 from ..errors import InputError
 from ..methods.catalogue import formulation_named
@@ -31,10 +32,9 @@ def formulation_text(name: str, dual: bool, steps: bool, latex: bool, data: dict
         raise InputError(f"Say which formulation or problem to show: {name}:name.")
     if not colon:
         return text(formulation_named(name))
-    path = Path(file)
-    source = read(path)
-    with as_script(path):
-        thing = getattr(run_file(path, source), attribute, None)
+    script = Script(Path(file), read(Path(file)))
+    with script.active():
+        thing = getattr(script.run(), attribute, None)
         if thing is None:
             raise InputError(f"It defines no {attribute!r}.")
         return text(thing)

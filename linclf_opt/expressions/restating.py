@@ -11,6 +11,7 @@ from scipy.linalg import lapack
 from scipy.sparse.linalg import splu
 
 from ..inputs import Array
+from ..solution import EPS
 from .tree import Node, dense, kind, nodes
 
 # These hide constraints that the audit cannot see, or are compiled to a quadrature.
@@ -48,8 +49,9 @@ def _restated(node: Node, spared: bool) -> Node:
     passes = spared and isinstance(node, AffAtom | cp.Minimize | cp.Maximize)
     args = [_restated(argument, passes) for argument in node.args]
     if kind(node) == "QuadForm" and not spared and _has_fixed_matrix(node):
-        sign = 1 if node.args[1].is_psd() else -1
-        return sign * cp.sum_squares(root(sign * dense(node.args[1].value)) @ args[0])
+        matrix = dense(node.args[1].value)
+        sign = np.sign(np.trace(matrix))  # cvxpy takes a tiny matrix for both PSD and NSD
+        return sign * cp.sum_squares(root(sign * matrix) @ args[0])
     if _is_rounded(node):
         if kind(node) == "Power":
             return Power(args[0], node.p)
@@ -70,18 +72,19 @@ def root(matrix: Array) -> Array:
     """R with R'R = matrix. With the diagonal scaled to 1, only rounding is too small to keep."""
     units = np.sqrt(abs(np.diag(matrix)))
     inverse = np.divide(1, units, out=np.zeros_like(units), where=units > 0)
-    sizes, directions = np.linalg.eigh((matrix + matrix.T) / 2 * np.outer(inverse, inverse))
-    kept = sizes >= min(1e-14 * sizes[-1], sizes[-1])
-    return np.sqrt(sizes[kept].clip(0))[:, None] * directions[:, kept].T * units
+    scaled = (matrix + matrix.T) / 2 * np.outer(inverse, inverse)
+    # Cholesky with pivoting stops at the rank, and keeps a banded matrix sparse.
+    factor, order, rank, _ = lapack.dpstrf(scaled, tol=max(1e-14, 4 * EPS * len(scaled)))
+    return np.triu(factor)[: max(rank, 1), np.argsort(order)] * units
 
 
 def is_semidefinite(matrix: Array) -> bool:
-    """Up to rounding, relative to the matrix's own size."""
-    n = matrix.shape[0]
-    shift, symmetric = 1e-14 * n * (abs(matrix).max() or 1), (matrix + matrix.T) / 2
+    """Up to rounding: that of each row, and a little of the largest entry's."""
+    n, symmetric = matrix.shape[0], (matrix + matrix.T) / 2
+    shifts = 1e-14 * n * abs(matrix.diagonal()) + 4 * EPS * np.sqrt(n) * (abs(matrix).max() or 1)
     if sp.issparse(matrix):
-        return _is_definite(symmetric + shift * sp.eye_array(n))
-    return not lapack.dpotrf(symmetric + shift * np.eye(n))[1]
+        return _is_definite(symmetric + sp.diags_array(shifts))
+    return not lapack.dpotrf(symmetric + np.diag(shifts))[1]
 
 
 def _is_definite(matrix: sp.sparray) -> bool:
@@ -103,9 +106,11 @@ def accept_gram_matrices(problem: cp.Problem) -> None:
 
 def indefinite_form(problem: cp.Problem) -> bool:
     """Whether a quad_form has an indefinite matrix, which `psd_wrap` or a tiny scale can hide."""
-    for matrix in (node.args[1] for node in nodes(problem) if kind(node) == "QuadForm"):
-        if matrix.is_constant() and not getattr(matrix, "accepted", False):
-            convex = is_semidefinite(matrix.value) and matrix.is_psd()
-            if not (convex or (is_semidefinite(-matrix.value) and matrix.is_nsd())):
-                return True
-    return False
+    matrices = [node.args[1] for node in nodes(problem) if kind(node) == "QuadForm"]
+    matrices = [matrix for matrix in matrices if matrix.is_constant()]
+    for matrix in (m for m in matrices if not getattr(m, "accepted", False)):
+        convex = is_semidefinite(matrix.value) and matrix.is_psd()
+        if not (convex or (is_semidefinite(-matrix.value) and matrix.is_nsd())):
+            return True
+    tiny = any(abs(matrix.value).max() < 1e-8 for matrix in matrices)  # passes as either sign
+    return tiny and not exactly(problem, squares_kept=False).is_dcp()

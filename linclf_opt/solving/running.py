@@ -41,13 +41,13 @@ def run_rescaled(problem: cp.Problem, seconds: float | None) -> Witness:
     """The same for Clarabel, but in units that it finds by solving several times."""
     data, chain, inverse = _compiled(problem, cp.CLARABEL, {})
     program = ConeProgram.read(data[cp.settings.PARAM_PROB], cp.CLARABEL)
-    found = solve_rescaled(program, tree.constant_sizes(problem), seconds or np.inf)
-    if not found.bounds.tight:
+    found = solve_rescaled(program, seconds or np.inf)
+    if found.x is None or not found.bounds.tight:
         raise cp.SolverError("it did not converge")
     raw = SimpleNamespace(status="Solved", solve_time=0.0, iterations=0)  # as Clarabel's result
-    raw.x, raw.z, raw.obj_val = found.x, found.original_y, program.objective(found.x) - program.d
+    raw.x, raw.z, raw.obj_val = found.x, found.y, program.objective(found.x) - program.d
     problem.unpack_results(raw, chain, inverse)
-    return Witness(found.program, found.x, found.y)
+    return found
 
 
 def _compiled(problem: cp.Problem, solver: str, options: dict[str, Any]) -> tuple:
