@@ -62,6 +62,8 @@ def _results(
         calls = [delayed(_numbered)(i, function, waiting[i]) for i in batch]
         try:
             for i, result in Parallel(n_jobs, return_as="generator_unordered", batch_size=1)(calls):
+                if isinstance(result, InputError):
+                    raise result
                 del waiting[i]
                 yield i, result
             suspects = max(suspects - 1, 0)
@@ -77,7 +79,10 @@ def _results(
 
 
 def _numbered(i: int, function: Callable[..., Any], job: tuple) -> tuple[int, Any]:
-    return i, function(*job)
+    try:
+        return i, function(*job)
+    except InputError as error:  # joblib waits for ever for a Dask task that raises
+        return i, error
 
 
 @contextmanager

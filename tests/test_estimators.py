@@ -212,3 +212,20 @@ def test_the_compiled_argmax_is_numpys():
     draw = np.random.default_rng(0)
     for values in (draw.normal(size=700), -draw.random(700), np.r_[np.full(300, -np.inf), 0, 0]):
         assert jit._argmax_by_bits(values) == values.argmax()
+
+
+def test_wide_data_need_no_square_matrix():
+    X, y = np.random.default_rng(0).normal(size=(20, 6000)), np.arange(20) % 2
+    tracemalloc.start()
+    assert lo.Perceptron("max_margin").fit(X, y).certificate_.verified
+    with pytest.raises(lo.NotApplicableError, match="LeastSquaresClassifier"):
+        lo.solve(lo.least_squares.closed_form, X=X, y=y, ridge=1)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 50 * X.nbytes
+
+
+def test_the_update_rule_refuses_a_matrix_that_it_cannot_hold():
+    X = np.random.default_rng(0).normal(size=(2000, 40))
+    with pytest.raises(lo.NotApplicableError, match="one class against the rest"):
+        lo.Perceptron("update_rule").fit(X, np.arange(2000) % 60)

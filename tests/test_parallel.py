@@ -43,6 +43,8 @@ def test_a_dask_cluster_gives_the_serial_results(folder, processes):
         parallel_config(backend="dask"),
     ):
         assert sweep(folder, n_jobs=-1) == serial
+        with pytest.raises(lo.InputError, match="means are equal"):
+            lo.compare([lo.fisher.qp], X=[[0], [2], [0], [2]], y=[0, 0, 1, 1], n_jobs=-1)
 
 
 def test_threads_leave_printing_and_warnings_as_they_were():

@@ -6,6 +6,7 @@ u >= 0. If its optimum is 0, u is Gordan's certificate. Otherwise w = Z'u / (1 -
 
 from fractions import Fraction
 from time import perf_counter
+from typing import Any
 
 import numpy as np
 import scipy.linalg as la
@@ -16,7 +17,7 @@ from ..inputs import Array
 from .rows import Rows
 
 
-def search(rows: Rows, basis: Array, shortest: bool) -> tuple[Array | None, Array]:
+def search(rows: Rows, basis: Any, shortest: bool) -> tuple[Array | None, Array]:
     """In floats, with w = basis @ v and v as short as possible: a guess at w, and its support.
 
     Only a few rows matter, so solve on a working set and add the rows that the answer violates.
@@ -28,7 +29,7 @@ def search(rows: Rows, basis: Array, shortest: bool) -> tuple[Array | None, Arra
     support, length = working[:0], 1.0
     for _ in range(500):
         Z = rows[working] @ basis
-        target = np.eye(Z.shape[1] + 1)[-1]
+        target = np.append(np.zeros(width), 1)
         lifted = np.vstack([Z.T * length, np.ones(len(Z))])  # near |v| = 1 the two terms balance
         try:
             u, residual = nnls(lifted, target, maxiter=20 * len(Z))

@@ -40,6 +40,7 @@ class Perceptron(Classifier):
             raise InputError(f"method must be one of {', '.join(METHODS)}, not {self.method!r}.")
         data, rows = self._data(X, y, sample_weight)
         task = (MarginTask if self.method == "max_margin" else PerceptronTask)(**data)
+        task.require_room(unless_separable=self.method != "update_rule")
         if self.method == "update_rule":
             self._adopt(self._by_updates(task))
             return self

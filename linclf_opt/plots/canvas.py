@@ -64,7 +64,8 @@ class Plane:
             raise InputError("This figure needs at least two features.")
         if self.X.shape[1] > 2:
             centred = self.X - self.X.mean(axis=0)
-            self.X = centred @ np.linalg.eigh(centred.T @ centred)[1][:, :-3:-1]
+            directions = np.linalg.svd(centred, full_matrices=False)[2]
+            self.X = centred @ directions.take([0, 1], axis=0, mode="clip").T
             self.names = ["principal component 1", "principal component 2"]
         if y is not None:
             self.classes, self.codes = inputs.labels(y, len(self.X))

@@ -22,6 +22,8 @@ class LeastSquaresTask(Labelled):
     def basis(self) -> Array:
         if not self.ridge:
             return super().basis
+        remedy = "Use least_squares.primal with no named solver, or lo.LeastSquaresClassifier."
+        inputs.require_small(self.X.shape[1] ** 2, "The ridge's matrix", remedy)
         # A ridge survives only a scaling of the columns, as one penalty a column.
         squares = np.sum(self.scatter.total**2, axis=0) + self.ridge
         return np.diag(np.sqrt(self.scatter.counts.sum() / squares))

@@ -42,6 +42,16 @@ class PerceptronTask(SeparabilityTask):
         K = len(self.classes)
         return Discriminant.stacked(w if K == 2 else w.reshape(K, -1).T, self.classes)
 
+    def require_room(self, unless_separable: bool = False) -> None:
+        """Refuse to hold every row. Separable data need only a few at a time."""
+        if len(self.rows) * self.rows.width <= MAX_ROW_ENTRIES:
+            return
+        if not unless_separable or self.guess[0] is None:
+            raise NotApplicableError(
+                f"The perceptron's matrix has more than {MAX_ROW_ENTRIES:,} entries. "
+                "Fit one class against the rest, or use least squares."
+            )
+
     def _if_separable(self, yes: float, no: float) -> Bounds:
         value = yes if self.separable else no
         return Bounds() if self.separable is None else Bounds(value, value, 1.0)
@@ -93,6 +103,7 @@ class PerceptronTask(SeparabilityTask):
         return spread
 
     def violation_by_ipm(self) -> Outcome:
+        self.require_room(unless_separable=True)
         if not self.separable:
             return self._violation[0]
         found = self.separator_by_nnls()
@@ -101,11 +112,7 @@ class PerceptronTask(SeparabilityTask):
 
     @cached_property
     def _violation(self) -> tuple[Outcome, Bounds]:
-        if len(self.rows) * self.rows.width > MAX_ROW_ENTRIES:
-            raise NotApplicableError(
-                f"The least-violation LP has more than {MAX_ROW_ENTRIES:,} entries. "
-                "Fit one class against the rest, or use least squares."
-            )
+        self.require_room()
         # With K classes only differences matter, so the first class's weights stay 0.
         first = 0 if len(self.classes) == 2 else self.basis.shape[1] + 1
         basis = self.stacked_basis()[:, first:]
@@ -167,7 +174,7 @@ class MarginTask(PerceptronTask):
         if not self.separable:
             return self.separator_by_nnls(), self.separator_exists
         rows = self.rows
-        w, support = margin.search(rows, np.eye(rows.width), shortest=True)
+        w, support = margin.search(rows, sp.eye_array(rows.width), shortest=True)
         if w is not None:
             alpha = np.zeros(len(rows))
             alpha[support] = la.lstsq(rows[support].T, w, cond=1e-15)[0].clip(0)

@@ -30,9 +30,14 @@ class SeparabilityTask(Labelled):
         return np.kron(np.eye(self.rows.signs.shape[1]), one)
 
     @cached_property
+    def guess(self) -> tuple[Array | None, Array]:
+        """In floats: a separator if there seems to be one, and the rows that matter."""
+        return margin.search(self.rows, self.stacked_basis(), self.widest)
+
+    @cached_property
     def decision(self) -> tuple[list[Fraction] | None, dict[int, Fraction]]:
         """An exact separator, or Gordan's multipliers, or neither if time ran out."""
-        w, support = margin.search(self.rows, self.stacked_basis(), self.widest)
+        w, support = self.guess
         if w is not None and np.isfinite(w).all():
             on_paper = len(self.rows) <= 1000 and not self.widest
             for digits in (3, 17) if on_paper else (17,):
