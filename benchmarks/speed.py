@@ -1,6 +1,6 @@
 """Our fits beside the fastest peer's, with each side's error. Our time includes the certificate.
 
-python benchmarks/speed.py [svdd | linear | separability | logistic | small | cvxpy | start ...]
+python benchmarks/speed.py [svdd narrow linear separability logistic small cvxpy start]
 """
 
 import subprocess
@@ -52,12 +52,12 @@ def classes(n, d, K=2, apart=0.3):
     return rng.normal(size=(n, d)) + apart * rng.normal(size=(K, d))[y], y
 
 
-def ball_gap(X, nu):
+def ball_gap(X, nu, gamma):
     """The relative duality gap of any model's alpha, by scikit-learn's own kernel."""
 
     def gap(model):
         alpha, support = np.ravel(model.dual_coef_) / model.dual_coef_.sum(), X[model.support_]
-        gamma, parts = 1 / (X.shape[1] * X.var()), np.array_split(X, len(X) // 1000 + 1)
+        parts = np.array_split(X, len(X) // 1000 + 1)
         cross = np.concatenate([rbf_kernel(part, support, gamma) @ alpha for part in parts])
         norm = cross[model.support_] @ alpha
         D = 1 - 2 * cross + norm
@@ -67,9 +67,22 @@ def ball_gap(X, nu):
     return gap
 
 
-def svdd_row(name, X, nu):
-    peer = {"OneClassSVM": lambda: OneClassSVM(nu=nu).fit(X)}
-    return row(f"SVDD fit, {name}, nu {nu}", lambda: lo.SVDD(nu=nu).fit(X), peer, ball_gap(X, nu))
+def svdd_row(name, X, nu, narrowing=1):
+    options = {"nu": nu, "gamma": narrowing / (X.shape[1] * X.var())}
+    ours, peer = lo.SVDD(**options), OneClassSVM(**options)
+    peers = {"OneClassSVM": lambda: peer.fit(X)}
+    return row(f"SVDD fit, {name}, nu {nu}", lambda: ours.fit(X), peers, ball_gap(X, **options))
+
+
+def narrow():
+    draw = np.random.default_rng(1)
+    for name, X, nu, narrowing in (
+        ("8000 x 1", draw.normal(size=(8000, 1)), 0.01, 10),
+        ("uniform 8000 x 2", draw.random((8000, 2)), 0.01, 100),
+        ("Student 8000 x 3", draw.standard_t(2, (8000, 3)), 0.1, 100),
+        ("8000 x 20", draw.normal(size=(8000, 20)), 0.1, 10),
+    ):
+        svdd_row(f"{name}, {narrowing} gamma", X, nu, narrowing)
 
 
 def svdd():
@@ -264,6 +277,6 @@ def start():
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
     print(f"{'':<44}{'ours, ms':>9}{'peer, ms':>10}{'ratio':>8} {'our error':>8} {'theirs':>7}")
-    for job in (svdd, linear, separability, logistic, small, cvxpy, start):
+    for job in (svdd, linear, separability, logistic, small, cvxpy, start, narrow):
         if job.__name__ in sys.argv[1:] or len(sys.argv) == 1:
             job()
