@@ -91,3 +91,10 @@ def test_a_redefinition_is_seen_through_other_functions(tmp_path):
     source = HOMEWORK.format(top="k = lambda: 3\ndef twice(X): return k() * X", inside="")
     (path := tmp_path / "notebook.py").write_text(source + "k = lambda: 2")
     assert "k is defined on line 3 and again" in lo.check(path)[0].error
+
+
+def test_workers_follow_the_caller_to_another_directory(tmp_path, monkeypatch):
+    for name, factor in (("alice", 2), ("bob", 3)):
+        hand_in(tmp_path / name, factor)
+        monkeypatch.chdir(tmp_path / name)
+        assert lo.check("homework.py", trials=5, n_jobs=2)[0].ok == (name == "alice")

@@ -98,3 +98,11 @@ def test_a_solve_that_kills_its_worker_loses_no_other():
     options = {"solvers": "CLARABEL", "n_jobs": 2}
     result = lo.compare([killer, lo.svdd.dual], X=load("iris")[0], C=0.1, **options)
     assert [row.verdict for row in result.rows] == ["failed", "verified"] and not result.agree
+
+
+def test_threads_do_not_mix_the_solves_of_one_problem():
+    problem = lo.svdd.dual(load("iris")[0], 0.1)
+    serial = [(row.verdict, f"{row.value:.9g}") for row in lo.compare([problem]).rows]
+    with parallel_config(backend="threading"):
+        rows = lo.compare([problem], n_jobs=4).rows
+    assert [(row.verdict, f"{row.value:.9g}") for row in rows] == serial

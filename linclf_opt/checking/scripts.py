@@ -22,9 +22,11 @@ class Script:
     They are in force only while it is active, or one student's helper.py would serve the next.
     """
 
-    def __init__(self, path: Path, source: bytes) -> None:
+    def __init__(self, path: Path, source: bytes, directory: str = ".") -> None:
         self.path, self.source = path, source
-        self.directory, self.folders = os.getcwd(), [str(path.parent.resolve())]
+        # A worker on another machine need not have the caller's directory.
+        self.directory = os.path.abspath(directory if os.path.isdir(directory) else ".")
+        self.folders = [str((self.directory / path).parent.resolve())]
         self.modules: dict[str, ModuleType] = {}
 
     def run(self) -> ModuleType:

@@ -1,7 +1,8 @@
 """Check many derivation files. Whatever one of them does, the others get their verdicts."""
 
+import os
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
 from time import time_ns
@@ -25,7 +26,9 @@ class File:
     path: Path
     source: bytes
     seconds: float
-    read_at: int  # a worker must run it again in the next sweep: its helpers may have changed
+    # A worker outlives the sweep. By the next one, the directory and the helpers may have changed.
+    directory: str = field(default_factory=os.getcwd)
+    read_at: int = field(default_factory=time_ns)
 
 
 Plan = tuple[File, int, Checked]  # a derivation's position in its file, and its unchecked steps
@@ -73,9 +76,9 @@ def _plans(names: Sequence[str | Path], seconds: float, n_jobs: int | None) -> l
     jobs, plans = [], []
     for path in paths:
         try:
-            jobs.append((File(path, read(path), seconds, time_ns()),))
+            jobs.append((File(path, read(path), seconds),))
         except (InputError, OSError) as error:
-            plans += _unusable(str(error), File(path, b"", seconds, 0))
+            plans += _unusable(str(error), File(path, b"", seconds))
     done = run_jobs(_plan, jobs, _unusable, n_jobs)
     if len(done) < len(jobs):
         raise Interrupted([])
@@ -99,7 +102,7 @@ def _only(plans: list[Plan], names: Sequence[str]) -> list[Plan]:
 
 @lru_cache(maxsize=256)
 def _loaded(file: File) -> tuple[Script, list[Derivation]]:
-    script = Script(file.path, file.source)
+    script = Script(file.path, file.source, file.directory)
     with script.active(), deadline(file.seconds):
         derivations = derivations_in(script)
         for derivation in derivations:

@@ -1,13 +1,15 @@
 """Solve several formulations on several solvers."""
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 from math import isnan
+from threading import RLock
 from typing import Any
 
 from ..errors import InputError, NotApplicableError
 from ..formulations import Formulation, as_formulation
-from ..jobs import Interrupted, Progress, run_jobs
+from ..jobs import Interrupted, OutOfTime, Progress, run_jobs
 from ..signatures import accepted
 from ..solution import Solution
 from ..tasks.task import Task
@@ -18,6 +20,7 @@ from .solve import first_verified, solvers_for
 from .solvers import installed
 
 TIGHT = "tight"  # in place of a solver: whichever verifies when asked for more digits
+_one_at_a_time = RLock()  # users' formulations may share variables, which threads would overwrite
 
 
 def compare(
@@ -95,14 +98,15 @@ def _solvers(formulation: Formulation, named: list[str] | None, condition: bool)
 
 def _solve(formulation: Formulation, task: Task, solver: str, settings: Settings) -> Row | None:
     try:
-        if solver != TIGHT:
-            return _row(attempt(formulation, task, solver, settings))
-        solution, _ = first_verified(formulation, task, settings)
+        with nullcontext() if formulation.quantity else _one_at_a_time:
+            if solver != TIGHT:
+                return _row(attempt(formulation, task, solver, settings))
+            solution, _ = first_verified(formulation, task, settings)
         return replace(_row(solution), solver=f"{solution.solver}, {TIGHT}") if solution else None
     except NotApplicableError as error:
         return _refused(str(error).replace(solver, "The solver", 1), formulation, solver)
     except (Exception, SystemExit) as error:
-        if isinstance(error, InputError) and formulation.quantity:
+        if isinstance(error, OutOfTime) or (isinstance(error, InputError) and formulation.quantity):
             raise  # bad data is the user's to mend, not a row in the table
         return _failed(f"{type(error).__name__}: {error}", formulation, task, solver, settings)
 
