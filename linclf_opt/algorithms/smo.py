@@ -37,8 +37,7 @@ class State(NamedTuple):
     def gap(self) -> float:
         """How much more the weights would score on the highest points. It bounds their error."""
         order = np.argsort(-self.scores)
-        caps = self.caps[order]
-        best = np.clip(self.alpha.sum() - (np.cumsum(caps) - caps), 0, caps)
+        best = _poured(self.alpha.sum(), self.caps[order])
         return float((best - self.alpha[order]) @ self.scores[order])
 
     def working_set(self, size: int) -> Array:
@@ -88,6 +87,11 @@ def scores_of(kernel: Kernel, points: Array, alpha: Array) -> Array:
     return kernel.diagonal(points) - 2 * kernel.apply(points, points[used], alpha[used])
 
 
+def _poured(total: float, caps: Array) -> Array:
+    """Fill the caps in order until the total is used up."""
+    return np.clip(total - (np.cumsum(caps) - caps), 0, caps)
+
+
 def _start(kernel: Kernel, points: Array, caps: Array, diagonal: Array) -> Array:
     """Put the weight on the points farthest from the centre that a random sample suggests."""
     n = len(points)
@@ -100,7 +104,7 @@ def _start(kernel: Kernel, points: Array, caps: Array, diagonal: Array) -> Array
     order = np.argsort(2 * kernel.apply(points, points[sample[used]], guess[used]) - diagonal)
     shares = np.minimum(caps, np.maximum(caps / caps.sum(), 1 / 8))[order]  # several points
     alpha = np.zeros(n)
-    alpha[order] = np.clip(1 - (np.cumsum(shares) - shares), 0, shares)
+    alpha[order] = _poured(1, shares)
     last = order[np.count_nonzero(alpha) - 1]
     alpha[last] = np.clip(alpha[last] + 1 - alpha.sum(), 0, caps[last])  # cumsum drifts
     return alpha

@@ -57,6 +57,7 @@ def check(
         for step in outline.steps.values()
     ]
     done = run_jobs(_check_step, jobs, _lost_step, n_jobs, progress)
+    _loaded.cache_clear()  # no later sweep can use these, and they hold every solve
 
     results = []
     for slot, (_, _, outline) in enumerate(plans):

@@ -14,7 +14,7 @@ from ..errors import NotApplicableError
 from ..expressions import tree
 from ..expressions.restating import exactly
 from ..quiet import no_prints
-from .solvers import own_status
+from .solvers import HIGHS_NULL_SPACE, own_status
 
 
 def run(problem: cp.Problem, solver: str, options: dict[str, Any]) -> Witness | None:
@@ -22,7 +22,7 @@ def run(problem: cp.Problem, solver: str, options: dict[str, Any]) -> Witness | 
     verbose = options.pop("verbose", False)
     data, chain, inverse = _compiled(problem, solver, options)
     if solver == "HIGHS":
-        _require_small_null_space(data, options.get("qp_nullspace_limit", 4000))
+        _require_small_null_space(data, options.get("qp_nullspace_limit", HIGHS_NULL_SPACE))
     with nullcontext() if verbose or solver not in ("OSQP", "SCS") else no_prints:  # they chatter
         raw = chain.solve_via_data(problem, data, False, verbose, options)
     said = own_status(solver, raw)

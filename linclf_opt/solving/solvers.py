@@ -6,6 +6,9 @@ from functools import cache
 from typing import Any
 
 import cvxpy as cp
+import numpy as np
+
+HIGHS_NULL_SPACE = 4000  # its own limit on a QP's free directions
 
 
 @dataclass(frozen=True)
@@ -60,7 +63,8 @@ def native_options(
         ours[dialect.time_limit] = time_limit
     if time_limit and solver == "HIGHS":
         # Its QP solver factors the null space without looking at the clock: 90 s for 4,000.
-        ours["qp_nullspace_limit"] = int(min(4000, max(500, 4000 * (time_limit / 90) ** (1 / 3))))
+        affordable = 4000 * (time_limit / 90) ** (1 / 3)
+        ours["qp_nullspace_limit"] = int(np.clip(affordable, 500, HIGHS_NULL_SPACE))
     if dialect.nested_in:
         return options | {dialect.nested_in: ours | options.get(dialect.nested_in, {})}
     return ours | options
