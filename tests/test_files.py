@@ -39,6 +39,8 @@ def test_a_file_without_a_derivation_is_an_error_unless_it_is_imported(tmp_path)
     hand_in(tmp_path / "alice", 2)
     (tmp_path / "alice/forgot.py").write_text("x = 1")
     assert [checked.ok for checked in lo.check(tmp_path)] == [False, True]
+    (tmp_path / "alice/twice.py").write_text("x = 1")  # only a function of this name is imported
+    assert [checked.ok for checked in lo.check(tmp_path)] == [False, True, False]
 
 
 def test_a_folder_is_not_mistaken_for_the_bundled_derivation_of_its_name(tmp_path, monkeypatch):

@@ -94,7 +94,10 @@ def is_helper(path: Path, error: str, sources: Mapping[Path, bytes]) -> bool:
     """Whether the file has no derivation only because it is there for another to import."""
     if NO_DERIVATION not in error:
         return False
-    imports = re.compile(rf"^\s*(from|import) .*\b{re.escape(path.stem)}\b".encode(), re.M)
+    # Not `from other import stem`, which takes only a function of that name.
+    stem, folder = re.escape(path.stem), re.escape(path.resolve().parent.name)
+    start = rf"import [^#\n]*|from [\w.]*|from [\w.]*\b{folder} import .*"
+    imports = re.compile(rf"^\s*({start})\b{stem}\b".encode(), re.M)
     return any(imports.search(source) for other, source in sources.items() if other != path)
 
 
