@@ -49,6 +49,7 @@ def classifiers(rng):
     A, t = exact(np.c_[np.ones(n), X]), exact(y[:, None])
     residual = t - A * (A.transpose() * A).solve(A.transpose() * t)
     error = (residual.transpose() * residual)[0, 0]  # two columns of T, each with half of this
+    error = Fraction(int(error.p), int(error.q))
     J = (n / 4 / float(error) - 1) / (n / 4)
     data = {"X": disguised(rng, X), "y": y}
     routes = [(lo.least_squares.primal, error), (lo.least_squares.dual, error)]
@@ -95,21 +96,31 @@ def run(seed=0, rounds=25, time_limit=0.3):
                     continue
                 error = np.nan_to_num(abs(s.value / optimum - 1), nan=np.inf, posinf=np.inf)
                 rows.append(
-                    (f.name, way, solver, s.status, error, s.verified, s.certificate.reason)
+                    (
+                        f.name,
+                        way,
+                        solver,
+                        s.status,
+                        error,
+                        s.verified,
+                        s.certificate.proved,
+                        s.certificate.reason,
+                    )
                 )
-    names = ["formulation", "way", "solver", "status", "error", "verified", "reason"]
+    names = ["formulation", "way", "solver", "status", "error", "verified", "proved", "reason"]
     return pd.DataFrame(rows, columns=names)
 
 
 def table(solves):
-    wrong, right = solves.error > 1e-4, solves.error <= 1e-8
+    wrong, right = solves.error > 1e-6, solves.error <= 1e-8
     columns = {
         "solves": solves.error >= 0,
-        "off by over 1e-4": wrong,
+        "off by over 1e-6": wrong,
         "yet `optimal`": wrong & (solves.status == "optimal"),
         "yet verified": wrong & solves.verified,
         "within 1e-8": right,
         "and verified": right & solves.verified,
+        "and proved": right & solves.proved,
     }
     counts = pd.DataFrame(columns).groupby(solves.solver).sum()
     counts.loc["all"] = counts.sum()

@@ -97,9 +97,12 @@ def data(name, scale=1.0):
 def outcome(formulation, X, y):
     problem, optimum = formulation(X, y)
     try:
-        return "right" if abs(lo.solve(problem).value / optimum - 1) <= 1e-6 else "WRONG"
+        solution = lo.solve(problem)
     except lo.NotVerifiedError:
         return "refused"
+    if abs(solution.value / optimum - 1) > 1e-6:
+        return "WRONG"
+    return "proved" if solution.certificate.proved else "verified"
 
 
 if __name__ == "__main__":

@@ -37,6 +37,10 @@ class NotVerifiedError(RuntimeError):
         self.attempts = list(attempts)
 
 
+class NotCoveredError(Exception):
+    """No proof can be sought for this problem. A certificate reports it as the reason."""
+
+
 class MissingExtraError(ImportError):
     """An optional dependency is not installed."""
 

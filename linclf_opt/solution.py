@@ -1,15 +1,23 @@
 """What a solver claims, and what we checked."""
 
 from dataclasses import dataclass, field
-from math import inf, isfinite, isnan
-from typing import Any
+from decimal import ROUND_CEILING, ROUND_FLOOR, Context
+from functools import cached_property
+from math import inf, isfinite
+from typing import Any, Literal, get_args
 
 from .inputs import Array
 
-TOLERANCE = 1e-6  # on the value and on feasibility
+TOLERANCE = 1e-6  # the promise: a verified value is this close to the optimum, relatively
 # Near an optimum the value is quadratic in the error, so multipliers get the square root.
-MULTIPLIER_TOLERANCE = 1e-3
+MULTIPLIER_TOLERANCE = TOLERANCE**0.5
+WRONG = 100 * TOLERANCE  # a value that is provably this far off is called wrong
 EPS = 2.0**-52
+WIDE = "unchecked: the optimum is only known to lie in"
+
+# What bounds rest on, from the weakest: their author's word, a proof for data that may each have
+# moved by a few units in the last place, or a proof for exactly the data.
+Basis = Literal["stated", "allowance", "exact"]
 
 
 @dataclass(frozen=True)
@@ -35,59 +43,108 @@ class Check:
         return f"{self.name}{where} {size}"
 
 
+def attains(objective: float, value: float, scale: float, noise: float = 0.0) -> Check:
+    """That the objective at the returned point is the returned value."""
+    excess = abs(objective - value) - noise
+    check = Check("objective", max(excess, 0) / scale if isfinite(excess) else inf)
+    where = f"the returned point ({objective:.7g}, not {value:.7g})"
+    return check if check.passed else Check(check.name, check.residual, where=where)
+
+
+def worst_of(*checks: Check) -> tuple[Check, ...]:
+    """Of the checks with one name, the one that comes nearest to failing."""
+    worst: dict[str, Check] = {}
+    for check in checks:
+        old = worst.get(check.name)
+        if old is None or (old.passed and not check.residual <= old.residual):
+            worst[check.name] = check
+    return tuple(worst.values())
+
+
 @dataclass(frozen=True)
 class Bounds:
     """An interval that contains the optimum.
 
-    No error is small relative to an optimum of zero. There, errors are measured against `unit`,
-    the natural size of the objective.
+    No error is small relative to zero. So where both ends are exactly zero, and only there,
+    errors are measured against `unit`, the natural size of the objective.
     """
 
     lower: float = -inf
     upper: float = inf
     unit: float = 0.0
+    basis: Basis = "stated"
 
     @property
     def scale(self) -> float:
-        size = max((abs(end) for end in (self.lower, self.upper) if isfinite(end)), default=0.0)
-        return self.unit if size <= 1e-12 * self.unit else size
+        if self.lower == self.upper == 0:
+            return self.unit
+        return max((abs(end) for end in (self.lower, self.upper) if isfinite(end)), default=0.0)
+
+    @property
+    def crossed(self) -> bool:
+        """Whether the ends contradict each other."""
+        return not self.lower <= self.upper
 
     def error(self, value: float) -> float:
         """The largest relative distance that `value` can have from the optimum."""
         if value == self.lower == self.upper:
             return 0.0
         distance = max(abs(value - self.lower), abs(value - self.upper))
-        return distance / self.scale if self.scale > 0 and not isnan(distance) else inf
+        least = self.unit if self.lower == self.upper == 0 else max(self.lower, -self.upper)
+        return distance / least if 0 < least < inf and distance >= 0 and not self.crossed else inf
 
     def excludes(self, value: float, tolerance: float = TOLERANCE) -> bool:
         """Whether `value` is provably not the optimum."""
         slack = tolerance * self.scale
-        return value < self.lower - slack or value > self.upper + slack
+        return not self.crossed and (value < self.lower - slack or value > self.upper + slack)
 
     @property
     def tight(self) -> bool:
         return self.error(self.lower) <= TOLERANCE / 2
 
     def mapped(self, factor: float, offset: float = 0.0) -> "Bounds":
-        ends = sorted((factor * self.lower + offset, factor * self.upper + offset))
-        return Bounds(float(ends[0]), float(ends[1]), abs(factor) * self.unit)
+        """Bounds on factor * optimum + offset, rounded outward. Crossed ends stay crossed."""
+        lower, upper = (self.lower, self.upper) if factor > 0 else (self.upper, self.lower)
+        ends = [factor * lower + offset, factor * upper + offset]
+        if abs(factor) != 1 or offset:  # 2 EPS also covers a factor or an offset that was rounded
+            errors = [2 * EPS * (abs(factor * end) + abs(offset)) for end in (lower, upper)]
+            ends = [
+                e + s * r if isfinite(e) else e
+                for e, s, r in zip(ends, (-1, 1), errors, strict=True)
+            ]
+        return Bounds(
+            float(ends[0]) + 0.0, float(ends[1]) + 0.0, abs(factor) * self.unit, self.basis
+        )
 
     def __and__(self, other: "Bounds") -> "Bounds":
-        lower, upper = max(self.lower, other.lower), min(self.upper, other.upper)
-        return Bounds(lower, upper, self.unit or other.unit)
+        lower = max(self, other, key=lambda bounds: bounds.lower)
+        upper = min(self, other, key=lambda bounds: bounds.upper)
+        used = [lower.basis] * (lower.lower > -inf) + [upper.basis] * (upper.upper < inf)
+        basis = min(used, key=get_args(Basis).index, default=self.basis)
+        return Bounds(lower.lower, upper.upper, self.unit or other.unit, basis)
 
 
 @dataclass(frozen=True)
 class Certificate:
-    """The checks on one answer, recomputed from the data. It never reads the solver's status."""
+    """The checks on one answer, recomputed from the data. It never trusts the solver's status.
+
+    `proved`: the optimum for exactly your data lies in [`lower`, `upper`], and the value is within
+    1e-6 of both. `verified`: the same, but the data may each have moved by a few units in the last
+    place. `reason` says why an answer is not verified.
+    """
 
     checks: tuple[Check, ...] = ()
     bounds: Bounds = Bounds()
     unchecked: str = ""  # why the answer could not be judged
+    evidence: Any = field(default=None, compare=False)  # the program and its witnesses, if kept
 
     @property
     def verified(self) -> bool:
         return bool(self.checks) and not self.unchecked and all(c.passed for c in self.checks)
+
+    @property
+    def proved(self) -> bool:
+        return self.verified and self.bounds.basis == "exact"
 
     @property
     def lower(self) -> float:
@@ -108,26 +165,55 @@ class Certificate:
         failures = [str(check) for check in self.checks if not check.passed]
         return "; ".join(filter(None, [*failures, self.unchecked]))
 
+    def script(self) -> str:
+        """For a proved LP or QP: a program that rechecks it with the standard library alone."""
+        if not self.proved:
+            raise ValueError(f"There is no proof to recheck: {self.reason or self._headline}.")
+        if self.evidence is None:
+            raise ValueError(
+                "An estimator, a closed form or a large tuned solve keeps no problem to recheck. "
+                "Solve the problem itself, as in lo.solve(lo.svdd.dual(X, C))."
+            )
+        return self.evidence.script()
+
     def __bool__(self) -> bool:
         return self.verified
 
+    @property
+    def _headline(self) -> str:
+        return {
+            "exact": "verified and proved",
+            "allowance": "verified, for data within a few units in the last place of yours",
+            "stated": "verified, against bounds that were given and not proved",
+        }[self.bounds.basis]
+
     def __repr__(self) -> str:
-        lines = ["verified" if self.verified else "NOT verified"]
+        lines = [self._headline if self.verified else "NOT verified"]
         lines += [f"  {'ok  ' if c.passed else 'FAIL'} {c}" for c in self.checks]
         if self.unchecked:
             lines.append(f"  {self.unchecked}")
-        if (self.lower, self.upper) != (-inf, inf):
-            lines.append(f"  the optimum lies in [{self.lower:.10g}, {self.upper:.10g}]")
+        elif (self.lower, self.upper) != (-inf, inf):
+            lines.append(f"  the optimum lies in {interval_text(self.bounds)}")
         return "\n".join(lines)
 
 
-def certify(value: float, bounds: Bounds, *checks: Check) -> Certificate:
-    """Add to `checks` the last one: that `value` is the optimum."""
-    if not bounds.tight and bounds.error(value) > TOLERANCE and not bounds.excludes(value):
-        reason = "unchecked: the optimum could not be bounded closely enough to judge the value"
+def interval_text(bounds: Bounds) -> str:
+    """To ten digits, rounded outward."""
+    ends = (bounds.lower, ROUND_FLOOR), (bounds.upper, ROUND_CEILING)
+    lower, upper = (float(Context(10, way).create_decimal(repr(float(end)))) for end, way in ends)
+    return f"[{lower:.10g}, {upper:.10g}]"
+
+
+def certify(value: float, bounds: Bounds, *checks: Check, why: str = "") -> Certificate:
+    """Add to `checks` the last one: that `value` is the optimum. `why` explains wide bounds."""
+    if bounds.crossed:
+        reason = f"unchecked: the bounds {bounds.lower:.10g} and {bounds.upper:.10g} contradict each other"
         return Certificate(checks, bounds, reason)
-    gap = Check("gap", float(bounds.error(value)), where=f"the value {value:.7g}")
-    return Certificate((*checks, gap), bounds)
+    if not bounds.tight and bounds.error(value) > TOLERANCE and not bounds.excludes(value):
+        reason = f"{WIDE} {interval_text(bounds)}"
+        return Certificate(checks, bounds, reason + (f", since {why}" if why else ""))
+    claim = f"the value {value:.7g}"
+    return Certificate((*checks, Check("gap", float(bounds.error(value)), where=claim)), bounds)
 
 
 @dataclass(frozen=True)
@@ -140,10 +226,10 @@ class Outcome:
     checks: tuple[Check, ...] = ()
     unchecked: str = ""
 
-    def certified(self, bounds: Bounds) -> Certificate:
+    def certified(self, bounds: Bounds, why: str = "") -> Certificate:
         if self.unchecked:
             return Certificate(self.checks, bounds, self.unchecked)
-        return certify(self.value, bounds, *self.checks)
+        return certify(self.value, bounds, *self.checks, why=why)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -164,6 +250,16 @@ class Solution:
     def verified(self) -> bool:
         return self.certificate.verified
 
+    @cached_property
+    def conflict(self) -> Any:
+        """If the problem is infeasible: a minimal set of constraints that cannot hold together.
+
+        It is worked out when first asked for. It is None for any other problem.
+        """
+        if not (self.verified and self.status.startswith("infeasible")):
+            return None
+        return self.certificate.evidence and self.certificate.evidence.conflict()
+
     def __getitem__(self, name: str) -> Any:
         """A variable or a multiplier, by name."""
         known = self.multipliers | self.values
@@ -173,4 +269,5 @@ class Solution:
 
     def __repr__(self) -> str:
         verdict = "verified" if self.verified else f"NOT VERIFIED: {self.certificate.reason}"
+        verdict += " and proved" if self.certificate.proved else ""
         return f"<{self.formulation} by {self.solver}: {self.status}, {self.value:.10g}, {verdict}>"

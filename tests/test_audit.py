@@ -8,7 +8,7 @@ import scipy.sparse as sp
 from sklearn.datasets import load_breast_cancer, load_diabetes, load_wine
 
 import linclf_opt as lo
-from linclf_opt.expressions.restating import root
+from linclf_opt.algorithms.roots import root
 
 rng = np.random.default_rng(0)
 A, b, c = rng.normal(size=(12, 4)), rng.normal(size=12), rng.normal(size=4)
@@ -233,7 +233,7 @@ def test_unusual_but_right_answers_are_verified():
 @pytest.mark.parametrize("table", [("iris", 1e3), ("wine", 1), ("breast_cancer", 1)], ids=str)
 @pytest.mark.parametrize("formulation", own.FORMULATIONS, ids=lambda f: f.__name__)
 def test_a_users_formulation_on_raw_data_is_solved(formulation, table):
-    assert own.outcome(formulation, *own.data(*table)) == "right"
+    assert own.outcome(formulation, *own.data(*table)) == "proved"
 
 
 @pytest.mark.parametrize(

@@ -15,11 +15,13 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 LAYERS = [
     "errors",
     "inputs",
+    "clock",
     "quiet",
     "text",
     "jobs",
     "signatures",
     "solution",
+    "arithmetic",
     "algorithms",
     "answers",
     "expressions",
@@ -61,7 +63,7 @@ def test_imports_run_one_way():
             if target[0] not in LAYERS[: LAYERS.index(layer) + 1]:
                 upwards.append((layer, *target))
             if layer == "certificates" and target[0] == "expressions":
-                assert target[1] in ("tree", "restating"), "a judge must not depend on the dualizer"
+                assert target[1] in ("tree", "graphs"), "a judge must not depend on the dualizer"
     assert not upwards
 
 
@@ -91,7 +93,7 @@ def test_the_manuals_examples_run(page, tmp_path, monkeypatch, capsys, command):
 def test_the_examples_run(path, capsys):
     runpy.run_path(str(path))
     printed = capsys.readouterr().out
-    assert re.search("consistent|agree|verified|checked: True", printed)
+    assert re.search(r"consistent|agree|\bverified|proved|checked: True", printed)
     assert not re.search("inconclusive|Undecided|DISAGREE|NOT verified|FALSE", printed)
 
 

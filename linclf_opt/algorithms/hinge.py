@@ -7,6 +7,7 @@ the size of w, so the time is linear in the number of rows.
 import numpy as np
 from scipy.linalg import lapack
 
+from .. import clock
 from ..inputs import Array
 
 
@@ -18,6 +19,7 @@ def least_violation(Z: Array, costs: Array) -> tuple[Array, Array]:
     s = np.stack([np.ones(n), np.full(n, 2.0)])  # their partners: the surplus and the violation
     ridge, sizes = 1e-14 * np.eye(width), abs(Z).T @ costs
     for _ in range(150):
+        clock.check()
         imbalance, gap = u[0] @ Z, np.vdot(u, s)
         if gap <= 1e-9 * u[0].sum() and np.all(abs(imbalance) <= 1e-15 * sizes):
             break

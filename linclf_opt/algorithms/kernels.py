@@ -5,11 +5,14 @@ free to move the origin to where its values do not cancel.
 """
 
 from collections.abc import Callable
+from time import perf_counter
 from typing import Any
 
 import numpy as np
 
-from .. import inputs
+from .. import clock, inputs
+from ..arithmetic.numbers import U
+from ..arithmetic.numbers import gamma as rounded
 from ..errors import InputError
 from ..inputs import Array
 from ..solution import EPS
@@ -18,6 +21,7 @@ from .threads import split
 
 NAMES = ("linear", "rbf", "poly", "sigmoid", "precomputed")
 TILE = 256, 384
+EXPM1 = 32 * U  # the relative error of our expm1. A test compares it with exact arithmetic
 
 
 class Kernel:
@@ -26,6 +30,7 @@ class Kernel:
     semidefinite = False  # known to be, whatever the data
     rounding = 8 * EPS  # of an entry, relative to the largest
     origin: Any = 0.0  # to which the rows were moved
+    largest = asymmetry = 0.0  # of the entries, once they have been tested
     offset = 0.0  # the usual kernel is `block` + offset, except that the linear one is centred
 
     def __init__(self, function: Callable[[Array, Array], Any]) -> None:
@@ -51,14 +56,28 @@ class Kernel:
         parts = (A[i : i + 64] for i in range(0, len(A), 64))
         return np.concatenate([np.diag(self.block(part, part)) for part in parts])
 
+    def errors(self, A: Array, rounding: float) -> Array:
+        """h such that an entry, as a term of a sum with this `rounding`, errs by h_i + h_j.
+
+        A function's values are taken as given, so only their rounding counts.
+        """
+        return np.full(len(A), (rounding + U) * self.largest + self.asymmetry)
+
+    def displacement(self, A: Array, offsets: Array) -> Any:
+        """How far each point is from its place in feature space, if its row of X errs by `offsets`."""
+        return 0.0
+
     def apply(self, A: Array, B: Array, coefficients: Array) -> Array:
         """block(A, B) @ coefficients, without holding the block."""
+        deadline = perf_counter() + clock.remaining()  # other threads do not see the clock
         width = min(len(B), TILE[1]) or 1
         height = TILE[0] * TILE[1] // width
 
         def work(start: int, stop: int) -> Array:
             out = np.zeros(stop - start)
             for j in range(0, len(B), width):
+                if perf_counter() > deadline:
+                    raise TimeoutError("stopped at the time limit")
                 tile, weights = self.against(B[j : j + width]), coefficients[j : j + width]
                 for i in range(start, stop, height):
                     end = min(i + height, stop)
@@ -94,14 +113,20 @@ class Linear(Kernel):
     def __init__(self, origin: Array) -> None:
         self.origin = origin
 
-    def points(self, X: Array) -> Array:
-        return X - self.origin
+    def points(self, X: Array, offsets: Array | None = None) -> Array:
+        return X - self.origin if offsets is None else X - self.origin + offsets
 
     def block(self, A: Array, B: Array) -> Array:
         return A @ B.T
 
     def diagonal(self, A: Array) -> Array:
         return np.einsum("ij,ij->i", A, A)
+
+    def errors(self, A: Array, rounding: float) -> Array:
+        return (rounding + rounded(A.shape[1])) * self.diagonal(A)
+
+    def displacement(self, A: Array, offsets: Array) -> Array:
+        return offsets + rounded(3) * np.sqrt(self.diagonal(A))
 
     def apply(self, A: Array, B: Array, coefficients: Array) -> Array:
         return A @ (coefficients @ B)
@@ -120,6 +145,14 @@ class DotProduct(Kernel):
 
     def diagonal(self, A: Array) -> Array:
         return self._outer(np.einsum("ij,ij->i", A, A))
+
+    def errors(self, A: Array, rounding: float) -> Array:
+        """By Cauchy and Schwarz, no term is larger than on the diagonal with every sign positive."""
+        squares, rounding = np.einsum("ij,ij->i", A, A), rounding + rounded(20)
+        if self.degree is None:  # tanh has slope at most 1
+            return (rounding + rounded(A.shape[1])) * (self.gamma * squares + abs(self.coef0))
+        positive = DotProduct(self.gamma, abs(self.coef0), self.degree)
+        return (rounding + rounded(self.degree * (A.shape[1] + 12))) * positive._outer(squares)
 
     def _outer(self, dots: Array) -> Array:
         dots = self.gamma * dots
@@ -144,9 +177,11 @@ class Gaussian(Kernel):
         self.direct = reach > 1e5
         self.rounding = 8 * EPS * (1 if self.direct else max(1, reach))
 
-    def points(self, X: Array) -> Array:
+    def points(self, X: Array, offsets: Array | None = None) -> Array:
         points = np.ones((len(X), X.shape[1] + 2))
         Z = np.subtract(X, self.origin, out=points[:, :-2])
+        if offsets is not None:
+            Z += offsets
         Z *= self.stretch
         points[:, -2] = -np.einsum("ij,ij->i", Z, Z) / 2
         return points
@@ -164,6 +199,16 @@ class Gaussian(Kernel):
 
     def diagonal(self, A: Array) -> Array:
         return np.zeros(len(A))
+
+    def errors(self, A: Array, rounding: float) -> Array:
+        """An entry is at most 1, and at most |z_i|^2 + |z_j|^2. Its slope in the exponent is <= 1."""
+        squares, product = -2 * A[:, -2], rounded(2 * A.shape[1] + 4)
+        sizes = np.minimum(squares, 1)
+        return (rounding + EXPM1) * sizes + product * (sizes if self.direct else squares)
+
+    def displacement(self, A: Array, offsets: Array) -> Array:
+        """The feature map stretches no distance between scaled points."""
+        return self.stretch * offsets + rounded(8) * np.sqrt(-2 * A[:, -2])
 
 
 class Precomputed(Kernel):

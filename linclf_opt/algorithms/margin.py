@@ -13,6 +13,7 @@ import scipy.linalg as la
 from flint import fmpq, fmpq_mat
 from scipy.optimize import nnls
 
+from .. import clock
 from ..inputs import Array
 from .rows import Rows
 
@@ -28,6 +29,7 @@ def search(rows: Rows, basis: Any, shortest: bool) -> tuple[Array | None, Array]
     working = np.unique(np.linspace(0, len(rows) - 1, batch).astype(int))
     support, length = working[:0], 1.0
     for _ in range(500):
+        clock.check()
         Z = rows[working] @ basis
         target = np.append(np.zeros(width), 1)
         lifted = np.vstack([Z.T * length, np.ones(len(Z))])  # near |v| = 1 the two terms balance
@@ -66,6 +68,7 @@ def finish(
         return fmpq_mat([lifted[row] for row in chosen])
 
     def least_squares(chosen: list[int]) -> dict[int, fmpq]:
+        clock.check()
         if perf_counter() > deadline:
             raise TimeoutError(f"exact arithmetic did not finish in {seconds:g} s")
         E = matrix(chosen)

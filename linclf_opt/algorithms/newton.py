@@ -11,6 +11,7 @@ from itertools import combinations_with_replacement
 import numpy as np
 import scipy.linalg as la
 
+from .. import clock
 from ..inputs import Array
 from .threads import split
 
@@ -76,6 +77,7 @@ def fit(Phi: Array, T: Array, ridge: float, accuracy: float = 1e-14) -> Array:
 
     (value, P), solve, last = evaluate(W), None, np.inf
     for _ in range(100):
+        clock.check()
         gradient = (P - T) @ Phi
         gradient[:, 1:] += ridge * W[:, 1:]
         # The Hessian costs most, so keep it while it still gains a digit a step.

@@ -63,11 +63,21 @@ class Rows:
     def _peaks(self) -> Array:
         return np.append(1, np.maximum(self.X.max(axis=0), -self.X.min(axis=0)))
 
+    @property
+    def precision(self) -> float:
+        """The share by which a float in X can differ from the number that it stands for."""
+        return float(np.finfo(self.typed.dtype).eps) if self.typed.dtype.kind == "f" else EPS
+
     def rounding(self, w: Array) -> float:
         """A bound on the distance of any entry of `self @ w` from its exact value."""
-        typed = np.finfo(self.typed.dtype).eps if self.typed.dtype.kind == "f" else EPS
         terms = abs(np.reshape(w, (-1, len(self._peaks)))) @ (self._peaks + 1e-290)
-        return float((len(self._peaks) + 4) * EPS + typed) * float(np.sort(terms)[-2:].sum())
+        return float((len(self._peaks) + 4) * EPS + self.precision) * float(
+            np.sort(terms)[-2:].sum()
+        )
+
+    def mistakes(self, w: Array) -> int:
+        """How many margins are not positive. Floats may count them, but only exactly say none."""
+        return int(np.sum(self @ w <= 0)) or int(self.violated([*map(exact, w)]) is not None)
 
     def violated(self, w: list[Fraction], level: int = 0) -> int | None:
         """A row whose margin is not positive, or is below `level`. Decided exactly."""

@@ -2,11 +2,13 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import scipy.linalg as la
 from scipy.linalg import lapack
 
+from ..arithmetic.numbers import decimal_offsets
 from ..errors import InputError
 from ..inputs import Array
 from ..solution import EPS
@@ -14,6 +16,20 @@ from .threads import split
 
 BLOCK_ENTRIES = 2**15  # a block of rows stays in cache between its three uses
 EASY = 1e-4  # a Gram matrix this well conditioned loses at most four digits to squaring
+WORKABLE = 1e-11  # and this one keeps enough digits to whiten the data for a second pass
+
+
+@dataclass(frozen=True, eq=False)
+class Moments:
+    """One pass over the weighted rows z = (x - origin - means[class]) @ basis."""
+
+    gram: Array | None  # a wide X gets none, unless there is a basis
+    sums: Array  # by class
+    squares: Array  # by column
+    depth: int  # the most additions that lead to any one sum
+    basis: Array | None
+    centres: Array  # means @ basis
+    precision: float  # to which each z was worked out
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,23 +38,32 @@ class Scatter:
     mean: Array
     offsets: Array  # class means minus `mean`, one row a class
     within: Array  # R with R'R = S_W
+    origin: Array
+    passes: tuple[Moments, ...]  # from which its errors can be bounded
 
     @classmethod
     def of(cls, X: Array, codes: Array, weights: Array | None = None) -> "Scatter":
-        """One pass over easy data. Otherwise a second one, by QR."""
+        """One pass over easy data. Otherwise a second one: in whitened coordinates, or by QR."""
         counts = np.bincount(codes, weights).astype(float)
         sample = X if weights is None else X[np.flatnonzero(weights)[:64]]
         sample = np.sort(sample[:: max(1, len(sample) // 32)], axis=0)
         origin = sample[len(sample) // 2]  # an entry of X, so a constant column cancels exactly
-        gram, sums = _moments(X, codes, weights, origin, len(counts))
-        means = sums / counts[:, None]
-        within = None if gram is None else _cholesky(gram - means.T @ sums, np.diag(gram))
-        if within is None:
+        passes = [first := moments(X, codes, weights, origin, len(counts))]
+        means, within, ease = first.sums / counts[:, None], None, 0.0
+        if first.gram is not None:
+            within, ease = _cholesky(first.gram - means.T @ first.sums, first.squares)
+        if within is not None and WORKABLE < ease < EASY:
+            basis, live = np.zeros(within.shape[::-1]), first.squares > 0
+            basis[live] = lapack.dtrtri(within[:, live])[0]
+            passes.append(second := moments(X, codes, weights, origin, len(counts), means, basis))
+            correction, ease = _cholesky(second.gram, second.squares)
+            within = None if correction is None else correction @ within
+        if within is None or ease < EASY:
             within = _qr(X, codes, weights, origin, means)
         centre = counts @ means / counts.sum()
-        scatter = cls(counts, origin + centre, means - centre, within)
-        underflowed = np.linalg.norm(scatter.total, axis=0) < 1e-140
-        if weights is None and np.ptp(X[:, underflowed], axis=0).any():
+        scatter = cls(counts, origin + centre, means - centre, within, origin, tuple(passes))
+        underflowed = first.squares < 1e-280
+        if weights is None and underflowed.any() and np.ptp(X[:, underflowed], axis=0).any():
             raise InputError("A column of X varies by less than 1e-140. Rescale it.")
         return scatter
 
@@ -75,10 +100,10 @@ def whiten(A: Array, noise: Array, n: float) -> Array:
     norms = np.linalg.norm(A, axis=0)
     live = norms > 4 * np.sqrt(d) * noise
     scaled = A[:, live] / norms[live]
-    root = _cholesky(scaled.T @ scaled, np.ones(live.sum())) if len(A) >= d else None
+    root, ease = _cholesky(scaled.T @ scaled, np.ones(live.sum())) if len(A) >= d else (None, 0)
     if not live.any():
         basis = np.zeros((0, 0))
-    elif root is not None and np.all(noise[live] < 1e-3 * norms[live]):
+    elif ease >= EASY and np.all(noise[live] < 1e-3 * norms[live]):
         basis = lapack.dtrtri(root)[0]
     else:
         _, sizes, directions = la.svd(scaled, full_matrices=False, lapack_driver="gesvd")
@@ -90,42 +115,59 @@ def whiten(A: Array, noise: Array, n: float) -> Array:
     return T
 
 
-def _moments(
-    X: Array, codes: Array, weights: Array | None, origin: Array, classes: int
-) -> tuple[Array | None, Array]:
-    """The Gram matrix and the class sums of X - origin. A wide X gets no Gram matrix."""
+def moments(
+    X: Array,
+    codes: Array,
+    weights: Array | None,
+    origin: Array,
+    classes: int,
+    means: Array | None = None,
+    basis: Array | None = None,
+    decimals: Array | None = None,
+) -> Moments:
+    """With `decimals`, z is worked out in long doubles, from the decimals of those columns."""
     n, d = X.shape
-    step, tall = max(BLOCK_ENTRIES // d, 4 * d, 256), n >= d + classes
+    kind = float if decimals is None else np.longdouble
+    width = d if basis is None else basis.shape[1]
+    step, tall = max(BLOCK_ENTRIES // d, 4 * d, 256), n >= d + classes or basis is not None
 
     def work(start: int, stop: int) -> tuple[Array, Array]:
-        gram, sums = np.zeros((d, d) if tall else 0), np.zeros((classes, d))
-        buffer = np.empty_like(X[:step])
+        gram, sums = np.zeros((width, width) if tall else width), np.zeros((classes, width))
+        buffer = np.empty_like(X[:step], dtype=kind)
         for i in range(start, stop, step):
             rows = slice(i, min(i + step, stop))
-            block = np.subtract(X[rows], origin, out=buffer[: rows.stop - i])
+            block = np.subtract(X[rows], origin.astype(kind), out=buffer[: rows.stop - i])
+            if decimals is not None:
+                block[:, decimals] += decimal_offsets(X[rows][:, decimals])
+            if means is not None:
+                block -= means[codes[rows]]
+            block = block if basis is None else (block @ basis).astype(float, copy=False)
             members = (codes[rows] == np.arange(classes)[:, None]).astype(float)
             if weights is not None:
                 block *= np.sqrt(weights[rows, None])
                 members *= np.sqrt(weights[rows])
             sums += members @ block
-            if tall:
-                gram += block.T @ block
+            gram += block.T @ block if tall else np.einsum("ij,ij->j", block, block)
         return gram, sums
 
-    grams, sums = zip(*split(work, n, n * d * (2 + d / 30)), strict=True)
-    return np.sum(grams, axis=0) if tall else None, np.sum(sums, axis=0)
+    parts = split(work, n, n * d * (2 + d / 30))
+    gram, sums = (sum(part[k] for part in parts) for k in (0, 1))
+    depth = min(step, n) + n // step + 2 * len(parts)
+    centres = 0 * sums if means is None else (means.astype(kind) @ basis).astype(float)
+    squares, precision = np.diag(gram) if tall else gram, float(np.finfo(kind).eps) / 2
+    return Moments(gram if tall else None, sums, squares, depth, basis, centres, precision)
 
 
-def _cholesky(gram: Array, squares: Array) -> Array | None:
-    """R with R'R = gram, unless rounding in terms of the size of `squares` would spoil it."""
+def _cholesky(gram: Any, squares: Array) -> tuple[Array | None, float]:
+    """R with R'R = gram, and its reciprocal condition beside terms of the size of `squares`."""
     live = squares > 0
     norms = np.sqrt(squares[live])
     factor, failed = lapack.dpotrf(gram[live][:, live] / norms / norms[:, None])
-    if failed or not live.any() or lapack.dpocon(factor, 1.0)[0] < EASY:
-        return None
+    if failed or not live.any():
+        return None, 0.0
     root = np.zeros((live.sum(), len(gram)))
     root[:, live] = factor * norms
-    return root
+    return root, lapack.dpocon(factor, 1.0)[0]
 
 
 def _qr(X: Array, codes: Array, weights: Array | None, origin: Array, means: Array) -> Array:

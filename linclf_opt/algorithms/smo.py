@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.linalg import lapack
 
+from .. import clock
 from ..inputs import Array
 from .jit import Hot, argmax, each
 from .kernels import Kernel
@@ -19,6 +20,7 @@ from .threads import own_threads
 
 SMALL, LARGE = 192, 8192  # working sets. A large one's matrix takes 270 MB.
 MAX_ROUNDS, MAX_LARGE_SETS = 2000, 200
+MOST_UPDATES = 8 * (MAX_ROUNDS + MAX_LARGE_SETS)  # of the scores, over all the calls of one fit
 GAP = 4e-7  # relative. Where progress is slow, this is enough for a certificate.
 
 
@@ -29,6 +31,7 @@ class State(NamedTuple):
     caps: Array
     alpha: Array
     scores: Array
+    travelled: Array  # by each weight while the scores were updated, which bounds their error
 
     def violation(self) -> float:
         gaining, losing = self.scores[self.alpha < self.caps], self.scores[self.alpha > 0]
@@ -53,6 +56,7 @@ class State(NamedTuple):
         change = alpha - self.alpha[chosen]
         moved = change != 0
         self.alpha[chosen] = alpha
+        self.travelled[chosen] += abs(change)
         self.scores[:] -= 2 * kernel.apply(self.points, self.points[chosen[moved]], change[moved])
         return bool(moved.any())
 
@@ -62,29 +66,30 @@ def enclose(
     points: Array,
     caps: Array,
     accuracy: float,
-    start: tuple[Array, Array] | None = None,
-) -> tuple[Array, Array]:
+    start: State | None = None,
+) -> State:
     """The optimal alpha, with sum 1 and 0 <= alpha <= caps, and each point's score under it."""
     with own_threads() if len(points) > SMALL else nullcontext():
         diagonal = kernel.diagonal(points)
-        alpha = start[0] if start else _start(kernel, points, caps, diagonal)
-        scores = start[1] if start else scores_of(kernel, points, alpha)
+        state = start or state_of(kernel, points, caps, _start(kernel, points, caps, diagonal))
+        n, alpha, scores = len(points), state.alpha, state.scores
         value = alpha @ (scores + diagonal) / 2
         floor = kernel.rounding * max(abs(scores).max(), abs(diagonal).max())
         # Small working sets are quick unless many close points lie on the sphere, as with a narrow
         # kernel. So give up on them once they have cost as much as a large one's matrix.
-        n, state = len(points), State(points, caps, alpha, scores)
         patience = iter(range(40 + n * min(n, LARGE) // 400_000))
         tolerance = max(accuracy * value, floor)
         if not _by_small_sets(kernel, state, tolerance, MAX_ROUNDS, patience):
             value = max(value, alpha @ (scores + diagonal) / 2)
             _by_large_sets(kernel, state, max(max(accuracy / 8, GAP) * value, floor))
-    return alpha, scores
+    # The scores of a small problem were updated pair by pair, with no record of their error.
+    return state if n > SMALL else state_of(kernel, points, caps, alpha)
 
 
-def scores_of(kernel: Kernel, points: Array, alpha: Array) -> Array:
+def state_of(kernel: Kernel, points: Array, caps: Array, alpha: Array) -> State:
     used = np.flatnonzero(alpha)
-    return kernel.diagonal(points) - 2 * kernel.apply(points, points[used], alpha[used])
+    scores = kernel.diagonal(points) - 2 * kernel.apply(points, points[used], alpha[used])
+    return State(points, caps, alpha, scores, alpha.copy())
 
 
 def _poured(total: float, caps: Array) -> Array:
@@ -99,7 +104,7 @@ def _start(kernel: Kernel, points: Array, caps: Array, diagonal: Array) -> Array
     sample = np.random.default_rng(0).choice(n, size, replace=False)
     guess = caps[sample] / caps[sample].sum()
     if n > 8 * SMALL:
-        guess, _ = enclose(kernel, points[sample], guess * caps.sum(), 1e-3)
+        guess = enclose(kernel, points[sample], guess * caps.sum(), 1e-3).alpha
     used = guess > 0
     order = np.argsort(2 * kernel.apply(points, points[sample[used]], guess[used]) - diagonal)
     shares = np.minimum(caps, np.maximum(caps / caps.sum(), 1 / 8))[order]  # several points
@@ -134,11 +139,12 @@ def _by_small_sets(
 def _solve_small(K: Array, state: State, tolerance: float, rounds: Iterator[int]) -> bool:
     tiny = 1e-13 * abs(K).max() + 1e-300
     for _ in rounds:
-        if _pair_steps(K, *state[1:], tolerance, tiny, 50 + len(K)):
+        clock.check()
+        if _pair_steps(K, *state[1:4], tolerance, tiny, 50 + len(K)):
             return True
         # Pairs crawl along a flat valley, which Newton's method crosses at once.
         for _ in range(10):
-            if _newton_step(K, *state[1:]):
+            if _newton_step(K, *state[1:4]):
                 break
     return False
 
@@ -151,11 +157,12 @@ def _by_large_sets(kernel: Kernel, state: State, tolerance: float) -> None:
         if (gap := state.gap()) <= tolerance:
             break
         chosen = state.working_set(min(n, LARGE))
-        points, caps, alpha, scores = (array[chosen] for array in state)
-        K, part = kernel.single(points, unit), State(points, caps, alpha, scores / unit)
+        points, caps, alpha, scores, travelled = (array[chosen] for array in state)
+        K, part = kernel.single(points, unit), State(points, caps, alpha, scores / unit, travelled)
         target = 0.9 * tolerance if n <= LARGE else max(tolerance / 2, gap / 30)
         for steps in [20, 200, *[1000] * 1000]:  # short calls let `Hot` see the cost, and Ctrl-C in
-            if _pair_steps(K, *part[1:], 0.0, 1e-9, steps) or unit * part.gap() <= target:
+            clock.check()
+            if _pair_steps(K, *part[1:4], 0.0, 1e-9, steps) or unit * part.gap() <= target:
                 break
         del K  # before the next one is made
         state.adopt(kernel, chosen, alpha)

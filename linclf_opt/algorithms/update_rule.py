@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from .. import clock
 from ..inputs import Array
 from .jit import Hot
 
@@ -24,6 +25,7 @@ def run(Z: Array, steps: Array, max_epochs: int) -> Run:
     w, trace = np.zeros(Z.shape[1]), np.empty(MAX_TRACE, np.int64)
     visits = updates = clean = 0
     while clean < len(Z) and visits < max_epochs * len(Z):
+        clock.check()
         # Short calls at first let `Hot` see the cost, and later keep Ctrl-C prompt.
         stop = min(visits + 2_000 + min(visits, 2_000_000), max_epochs * len(Z))
         visits, updates, clean = _visit(Z, steps, w, trace, visits, stop, updates, clean)

@@ -1,1 +1,1 @@
-"""Judges of answers. Each works by arithmetic on the data, and believes no solver."""
+"""Proofs about answers. `search` proposes witnesses, and only `core` may accept one."""

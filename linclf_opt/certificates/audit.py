@@ -1,151 +1,201 @@
-"""Judge the answer that a solved cvxpy problem holds."""
+"""Judge an answer to a cvxpy problem: prove what the optimum is, and check the answer against it."""
 
-from collections.abc import Callable, Iterator
-from functools import cache, partial
-from math import inf
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
+from math import inf, isinf
 
 import cvxpy as cp
 import numpy as np
 
-from ..errors import InputError
+from .. import clock
+from ..errors import InputError, NotCoveredError
 from ..expressions import tree
-from ..expressions.restating import indefinite_form, opaque_atom
+from ..inputs import Array
 from ..quiet import no_warnings
-from ..solution import MULTIPLIER_TOLERANCE, Bounds, Certificate, Check, certify
+from ..solution import TOLERANCE, WRONG, Bounds, Certificate, Check, certify
 from . import multipliers
-from .bounds import proved_bounds, proves_infeasible, proves_unbounded, smallest_plausible
-from .feasibility import JUDGED, Scales, feasibility
-from .rescaling import solve_rescaled
-from .witness import Witness, program_of
+from .evidence import Deferred, Evidence
+from .points import Point
+from .reading import Reading
+from .search.prover import Prover
+from .search.solvers import Guess
 
 
-def audit(problem: cp.Problem) -> Certificate:
-    """Check the values and multipliers in a solved convex problem, whatever its status says.
+@dataclass(frozen=True, eq=False)
+class Answer:
+    """What a solve left in a problem. An infinite value says infeasible or unbounded."""
 
-    The problem is left as it was. What cannot be judged is not verified, and says why.
+    status: str
+    value: float
+    values: dict[int, Array] | None = None  # by the variables' ids
+    x: Array | None = None  # the same with the atoms' own variables, if they are known
+    y: Array | None = None  # with NaN for each multiplier that is not known
+    checked: bool = False  # whether it is the proof's own point
+
+
+def audit(problem: cp.Problem, time_limit: float | None = None) -> Certificate:
+    """Check the value, variables and multipliers in a solved convex problem.
+
+    The solver's status is not believed, and the problem is left as it was. What cannot be judged,
+    or not within `time_limit` seconds, is not verified, and the certificate's `reason` says why.
     """
     if not isinstance(problem, cp.Problem):
         raise InputError(f"audit takes a solved cvxpy Problem, not a {type(problem).__name__}.")
-    return judge(problem)
+    try:
+        with clock.limit(time_limit), unwarned():
+            judge = Judge(problem)
+            return judge.certificate(judge.held_answer(stated_only=True), Bounds())
+    except (NotCoveredError, TimeoutError) as error:
+        return Certificate(unchecked=f"unchecked: {error}")
 
 
-def judge(
-    problem: cp.Problem,
-    witness: Witness | None = None,
-    known: Bounds | None = None,
-    search: bool = True,
-) -> Certificate:
-    """`audit`, made faster by the solver's own `witness` or by bounds that are `known`.
+@contextmanager
+def unwarned() -> Iterator[None]:
+    """Overflow and NaN make a test fail, which is all the warning that they need."""
+    with no_warnings, np.errstate(all="ignore"):
+        yield
 
-    Where these do not settle it, `search` allows further solves to find a better witness.
-    """
-    if obstacle := _obstacle(problem):
-        return Certificate(unchecked=f"unchecked: {obstacle}")
-    if not (known and known.tight) and indefinite_form(problem):
-        return Certificate(unchecked="unchecked: a quad_form is indefinite, so it is not convex")
-    with no_warnings, np.errstate(all="ignore"):  # helper solves may be off: arithmetic decides
+
+class Judge:
+    """One problem, and what has been proved about it so far. It may raise NotCoveredError."""
+
+    def __init__(self, problem: cp.Problem, convex: bool = False) -> None:
+        self.problem, self.reading = problem, Reading(problem, convex)
+        self.prover = Prover(self.reading.program)
+
+    @property
+    def bounds(self) -> Bounds:
+        return self.prover.bounds.mapped(self.reading.sense)
+
+    def held_answer(self, stated_only: bool = False) -> Answer:
+        """The answer in the problem. With `stated_only`, the atoms' variables took no part."""
+        problem, status = self.problem, str(self.problem.status)
+        y, values = self.reading.multipliers(stated_only), tree.values_in(problem)
+        if values is None:
+            claim = {"infeasible": inf, "unbounded": -inf}.get(status.removesuffix("_inaccurate"))
+            return Answer(status, self.reading.sense * (claim or np.nan), y=y)
+        value = Point(problem, values, 0).objective if problem.value is None else problem.value
+        complete = not stated_only or not self.reading.has_own_variables
+        return Answer(status, float(value), values, self.reading.point() if complete else None, y)
+
+    def adopted(self, status: str) -> Answer:
+        """The answer that a solver has just left in the restated problem."""
+        self.problem._status, self.problem._value = status, None
+        answer = self.held_answer()
+        self.problem._value = None if np.isnan(answer.value) else answer.value
+        return answer
+
+    def own_answer(self, tol: float | None) -> Answer:
+        """Search for a proof. Its feasible point and multipliers are left in the problem too."""
+        prover = self.prover
+        with suppress(TimeoutError):
+            prover.search(lambda bounds: bounds.tight, tol)
+        if prover.bounds.tight:
+            return self.answer_from(
+                Guess(_claim(prover.upper.value), prover.x, prover.y), checked=True
+            )
+        return self.answer_from(prover.first or Guess("user_limit", None, None))
+
+    def answer_from(self, guess: Guess, checked: bool = False) -> Answer:
+        reading, status, x = self.reading, guess.claim, guess.x
+        if status in ("infeasible", "unbounded") or x is None or not np.isfinite(x).all():
+            value = reading.sense * {"infeasible": inf, "unbounded": -inf}.get(status, np.nan)
+            answer = Answer(
+                status if isinf(value) or status == "user_limit" else "solver_error", value
+            )
+        else:
+            values, status = (
+                reading.values(x),
+                status if status == "optimal" else "optimal_inaccurate",
+            )
+            value = Point(self.problem, values, 0).objective
+            if checked and not self.bounds.lower <= value <= self.bounds.upper:  # lost to rounding
+                value = reading.sense * self.prover.upper.value + 0.0
+            answer = Answer(status, value, values, x, guess.y, checked)
+        reading.store(
+            answer.status, answer.value, answer.values, answer.y if answer.values else None
+        )
+        return answer
+
+    def with_known(self, known: Bounds) -> Bounds:
+        """Our bounds, beside those that a method gave."""
+        ours = self.bounds
+        if known.basis != "stated":  # then the method's data were rounded on their way to us
+            zero = ours.lower == ours.upper == 0 and known.lower <= 0 <= known.upper
+            return replace(ours, basis="allowance", unit=known.unit or ours.unit) if zero else known
+        return (
+            ours
+            if ours.tight and not (known.crossed or known.excludes(ours.lower))
+            else ours & known
+        )
+
+    def certificate(self, answer: Answer, known: Bounds) -> Certificate:
+        """Judge the answer. Unless a method has proved the `known` bounds, prove some first."""
+        if answer.values is None and not isinf(answer.value):
+            what = "has not been solved" if answer.status == "None" else f"ended as {answer.status}"
+            return Certificate(unchecked=f"unchecked: the problem {what}, and holds no answer")
         try:
-            if all(variable.value is not None for variable in problem.variables()):
-                return _judge_point(problem, witness, known or Bounds(), search)
-            return _judge_claim(problem, witness, known or Bounds(), search)
-        except (cp.SolverError, cp.error.DCPError, ValueError) as error:
-            return Certificate(unchecked=f"unchecked: the check itself failed ({error})")
+            if known.basis != "stated" and (known.tight or not known.lower <= 0 <= known.upper):
+                return replace(
+                    self._against(answer, known), evidence=Deferred(self.problem, answer.value)
+                )
+            self._prove(answer)
+            certificate = self._against(answer, self.with_known(known), self.prover.obstacle)
+        except NotCoveredError as error:
+            return Certificate(unchecked=f"unchecked: {error}")
+        except TimeoutError as error:
+            return Certificate(
+                bounds=self.with_known(known), unchecked=f"unchecked: the proof {error}"
+            )
+        return replace(certificate, evidence=Evidence.of(self.reading, self.prover, answer.value))
+
+    def _prove(self, answer: Answer) -> None:
+        prover, value = self.prover, self.reading.sense * answer.value
+        hint = answer.y is not None and self.reading.has_multipliers(answer.y, atoms=True)
+
+        def enough(bounds: Bounds) -> bool:
+            return bounds.tight or bounds.error(value) <= TOLERANCE or bounds.excludes(value, WRONG)
+
+        if value == -inf and self.reading.graph.asserts_signs:
+            raise NotCoveredError("a ray cannot be checked against a sign that a wrap asserts")
+        if enough(prover.bounds):
+            return
+        if answer.y is not None and value == inf and not np.isnan(answer.y).all():
+            prover.consider(Guess("infeasible", None, np.nan_to_num(answer.y)))
+        elif hint and answer.x is not None and answer.y is not None:
+            y = multipliers.completed(prover.program, answer.x, answer.y)
+            prover.consider(Guess("optimal", answer.x, y), solving=False)
+        prover.search(enough)
+
+    def _against(self, answer: Answer, bounds: Bounds, why: str = "") -> Certificate:
+        checks: Sequence[Check] = ()
+        if answer.values is not None:
+            scale = bounds.scale if bounds.tight else abs(answer.value)
+            checks = Point(self.problem, answer.values, scale, answer.checked).checks(answer.value)
+            if answer.y is None or not self.reading.has_multipliers(answer.y):
+                checks = certify(answer.value, bounds, *checks, why=why).checks
+                return Certificate(checks, bounds, "unchecked: there are no multipliers to check")
+            checks = *checks, *self._multiplier_checks(answer.x, answer.y, scale or 1.0)
+        return certify(answer.value, bounds, *checks, why=why)
+
+    def _multiplier_checks(self, x: Array | None, y: Array, scale: float) -> list[Check]:
+        """Optimal multipliers suit every optimal point, so the proof's serves where x is unknown."""
+        program, proof = self.prover.program, self.prover
+        if (x := proof.x if x is None else x) is None or not np.isfinite(x).all():
+            return []
+        if self.reading.has_multipliers(y, atoms=True):
+            return multipliers.multiplier_checks(
+                self.reading, x, multipliers.completed(program, x, y), scale
+            )
+        if proof.y is not None:
+            borrowed = np.where(np.isnan(y), proof.y, y)
+            checks = multipliers.multiplier_checks(self.reading, x, borrowed, scale)
+            if all(check.passed for check in checks):
+                return checks
+        best = multipliers.best_completion(program, x, y, scale)
+        return multipliers.multiplier_checks(self.reading, x, best, scale)
 
 
-def _obstacle(problem: cp.Problem) -> str:
-    if not problem.variables():
-        return "the problem has no variables"
-    if problem.is_mixed_integer():
-        return "the problem has integer variables, so it is not convex"
-    if not problem.is_dcp():
-        return "the problem is not convex by cvxpy's rules (DCP)"
-    leaves = (*problem.variables(), *problem.parameters(), *problem.constants())
-    if any(parameter.value is None for parameter in problem.parameters()):
-        return "a parameter has no value"
-    if any(leaf.is_complex() for leaf in leaves):
-        return "complex numbers are not covered"
-    if atom := opaque_atom(problem):
-        return f"{atom} is not covered"
-    for constraint in problem.constraints:
-        if tree.kind(constraint) not in JUDGED:
-            return f"{tree.kind(constraint)} constraints are not covered"
-    return ""
-
-
-def _judge_point(
-    problem: cp.Problem, witness: Witness | None, bounds: Bounds, search: bool
-) -> Certificate:
-    value, scales = float(np.sum(problem.objective.value)), Scales(problem)
-    feasible = feasibility(problem, scales)
-    if not np.isfinite(value):
-        return Certificate((feasible, Check("the objective's domain", inf)), bounds)
-
-    bounds &= _evident_bounds(problem, value, scales.data_sizes)
-    for found in _proved(problem, witness, scales.data_sizes, search and feasible.passed):
-        if bounds.tight or bounds.excludes(value):
-            break
-        bounds &= found().mapped(tree.sense(problem))
-
-    if any(dual.value is None for c in problem.constraints for dual in c.dual_variables):
-        checks = certify(value, bounds, feasible).checks
-        return Certificate(checks, bounds, "unchecked: there are no multipliers to check")
-    scale = bounds.scale or abs(value) or 1.0
-    if witness and witness.x is not None and witness.y is not None:
-        residual, terms = witness.program.imbalance(witness.x, witness.y)
-        stationary = Check("stationarity", residual / (terms + scale), MULTIPLIER_TOLERANCE)
-    else:
-        stationary = multipliers.stationarity(problem, scale)
-    signs, complementary = multipliers.signs_and_complementarity(problem, scales, scale)
-    return certify(value, bounds, feasible, signs, stationary, complementary)
-
-
-def _evident_bounds(problem: cp.Problem, value: float, sizes: list[float]) -> Bounds:
-    objective, floor = problem.objective.expr, smallest_plausible(sizes)
-    if objective.is_constant():
-        return Bounds(unit=1.0)  # any feasible point is optimal, once a repair shows one
-    one_sided = objective.is_nonneg() if tree.sense(problem) > 0 else objective.is_nonpos()
-    if one_sided and not problem.constraints and abs(value) <= 1e-20 * floor:
-        return Bounds(0.0, 0.0, floor)  # a loss that cannot be negative has vanished
-    return Bounds()
-
-
-def _proved(
-    problem: cp.Problem, witness: Witness | None, sizes: list[float], search: bool
-) -> Iterator[Callable[[], Bounds]]:
-    """Ways to bound the optimum, from the cheapest."""
-    if witness and witness.x is not None and witness.y is not None:
-        yield lambda: witness.bounds
-        yield partial(proved_bounds, witness.program, witness.x, witness.y, sizes)
-    if search:
-        program = cache(partial(program_of, problem))
-        yield lambda: proved_bounds(program(), *program().solve(), sizes)
-        yield lambda: solve_rescaled(program()).bounds
-
-
-def _judge_claim(
-    problem: cp.Problem, witness: Witness | None, known: Bounds, search: bool
-) -> Certificate:
-    """Check a claim that the problem is infeasible or unbounded."""
-    claim = str(problem.status).removesuffix("_inaccurate")
-    if claim not in ("infeasible", "unbounded"):
-        what = "has not been solved" if problem.status is None else f"ended as {problem.status}"
-        return Certificate(unchecked=f"unchecked: the problem {what}, and holds no answer")
-    value = tree.sense(problem) * (inf if claim == "infeasible" else -inf)
-    if known.tight:
-        gap = Check("gap", known.error(value), where=f"the claim that it is {claim}")
-        return Certificate((gap,), known)
-
-    def proves(ray: Witness) -> bool:
-        if claim == "unbounded":
-            return ray.x is not None and proves_unbounded(ray.program, ray.x)
-        if ray.y is None or len(ray.y) < len(ray.program.b):
-            return False
-        return proves_infeasible(ray.program, ray.y)
-
-    # The objective has no bearing on feasibility, and its cones would only blur the ray.
-    bare = cp.Problem(cp.Minimize(0), [*problem.constraints, *tree.atom_domains(problem.objective)])
-    others = [bare, problem] if claim == "infeasible" and bare.variables() else [problem]
-    fresh = (Witness(program, *program.solve()) for program in map(program_of, others))
-    if (witness and proves(witness)) or (search and any(map(proves, fresh))):
-        return Certificate((Check("gap", 0.0),), Bounds(value, value))
-    return Certificate(bounds=known, unchecked=f"unchecked: no ray proves that it is {claim}")
+def _claim(value: float) -> str:
+    return {inf: "infeasible", -inf: "unbounded"}.get(value, "optimal")

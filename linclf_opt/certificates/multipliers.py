@@ -1,102 +1,85 @@
-"""The optimality conditions on a cvxpy problem's multipliers, constraint by constraint."""
+"""Check the multipliers that the user receives: their signs, complementarity and stationarity.
 
-from collections.abc import Iterator
+The proof has multipliers of its own, so these checks decide nothing about the optimum.
+"""
 
-import cvxpy as cp
+from dataclasses import replace
+
 import numpy as np
 
+from ..arithmetic.matrices import Matrix
+from ..arithmetic.numbers import Numbers
 from ..expressions import tree
-from ..expressions.restating import exactly
-from ..expressions.tree import EQUALITIES, INEQUALITIES, Node, dense, kind
 from ..inputs import Array
 from ..solution import MULTIPLIER_TOLERANCE, Check
-from .feasibility import CONES, Scales, finite, violation
+from .core.program import Program
+from .reading import Reading
+from .search.geometry import shape_of
+from .search.solvers import clarabel_guess
 
 
-def signs_and_complementarity(problem: cp.Problem, scales: Scales, scale: float) -> list[Check]:
-    """Signs and complementarity, each as its effect on the Lagrangian relative to `scale`."""
-    signs, products = [(0.0, -1)], [(0.0, -1)]
-    for position, constraint in enumerate(problem.constraints):
-        if kind(constraint) in EQUALITIES:
-            continue
-        if kind(constraint) in INEQUALITIES:
-            multiplier = np.reshape(constraint.dual_value, constraint.shape)
-            wrong = np.maximum(-multiplier, 0)
-            product = abs(multiplier * finite(constraint.expr.value))
-        else:
-            duals = [cp.Constant(dual) for _, dual in _pairs(constraint)]
-            wrong = violation(constraint._dual_cone(*duals))
-            product = abs(_term(constraint).value)
-        effect = np.sum(wrong * scales(constraint)) if wrong.any() else 0.0
-        signs.append((float(effect), position))
-        products.append((float(np.sum(product)), position))
+def completed(program: Program, x: Array, y: Array) -> Array:
+    """Solvers do not report the multipliers of a variable's attributes. Stationarity gives them."""
+    M, missing = program.constraints.matrix, np.isnan(y)
+    if not missing.any():
+        return y
+    y = np.where(missing, 0, y)
+    force = program.lagrangian.estimate(np.r_[1, program.u.estimate(x), y])
+    own = missing[M.rows] & (M.columns > 0)
+    y[M.rows[own]] = force[M.columns[own]] / M.floats[own]
+    return np.where(missing & program.constraints.signed, np.maximum(y, 0), y)
 
-    def check(name: str, effects: list[tuple[float, int]]) -> Check:
-        effect, position = max(effects)
-        residual = effect / scale if effect else 0.0
-        failed = residual > MULTIPLIER_TOLERANCE
-        where = tree.describe(problem.constraints[position], position) if failed else ""
+
+def multiplier_checks(reading: Reading, x: Array, y: Array, scale: float) -> list[Check]:
+    """Each condition, as its effect on the Lagrangian at the optimal point x."""
+    program, system = reading.program, reading.program.constraints
+    slack, terms = system.matrix.estimate(x), system.matrix.terms(x)
+    signs, products = np.maximum(-y, 0) * system.signed * terms, abs(y * slack) * system.signed
+    for cone in system.cones:
+        lines, first = y[cone.rows], cone.rows[:, 0]
+        sizes = np.broadcast_to(abs(lines).max(axis=1, keepdims=True), lines.shape)
+        deficit = shape_of(replace(cone, dual=True)).deficit(lines, sizes)
+        signs[first] = deficit / 2 * np.sum(abs(lines) * terms[cone.rows], axis=1)
+        products[first] = abs(np.sum(lines * slack[cone.rows], axis=1))
+
+    def check(name: str, effects: Array) -> Check:
+        residual = float(effects.sum() / scale)
+        where = "" if residual <= MULTIPLIER_TOLERANCE else _owner(reading, int(effects.argmax()))
         return Check(name, residual, MULTIPLIER_TOLERANCE, where)
 
-    return [check("multiplier sign", signs), check("complementarity", products)]
+    point, sizes = np.r_[1, program.u.estimate(x), y], _sizes(x)
+    force, gross = program.lagrangian.estimate(point)[1:], program.lagrangian.terms(point)[1:]
+    residual = float(abs(force) @ sizes / (gross @ sizes + scale))
+    stationary = Check("stationarity", residual, MULTIPLIER_TOLERANCE)
+    return [check("multiplier sign", signs), stationary, check("complementarity", products)]
 
 
-def stationarity(problem: cp.Problem, scale: float) -> Check:
-    """Whether the point minimises the Lagrangian of the problem's own multipliers.
+def best_completion(program: Program, x: Array, y: Array, scale: float) -> Array:
+    """The missing multipliers that best suit the given ones, where multipliers are not unique.
 
-    One proximal step measures this with no gradient, so kinks and hidden multipliers need no
-    special case. The step gains half the square of the relative residual.
+    They are those of a short step from x that lowers the Lagrangian of the given ones.
     """
-    lagrangian = tree.sense(problem) * problem.objective.expr + sum(map(_term, problem.constraints))
-    variables = problem.variables()
-    start = [v.value for v in variables]
-    sizes = [abs(dense(value)).max() for value in start]
-    # A variable that is zero has no size of its own.
-    sizes = [max(size, 1e-3 * max(sizes)) or 1.0 for size in sizes]
-    steps = [
-        cp.sum_squares((v - value) / size)
-        for v, value, size in zip(variables, start, sizes, strict=True)
-    ]
-    scale = max(scale, 1e-3 * tree.magnitude(lagrangian).item())
-    step = exactly(cp.Problem(cp.Minimize(lagrangian / scale + sum(steps) / 2)))
-    before = step.objective.value
-    try:
-        try:
-            step.solve(solver=cp.CLARABEL, canon_backend=tree.backend(step), accept_unknown=True)
-        except cp.SolverError:
-            step.solve(solver=cp.SCS, canon_backend=tree.backend(step), eps=1e-9, max_iters=5000)
-        if step.objective.value is None:
-            raise cp.SolverError("the Lagrangian could not be minimised")
-        gain = before - step.objective.value
-        moved = variables[int(np.argmax([s.value for s in steps]))].name()
-    finally:
-        for variable, value in zip(variables, start, strict=True):
-            variable.save_value(value)
-    residual = np.sqrt(2 * np.maximum(gain, 0)).item()
-    return Check("stationarity", residual, 3 * MULTIPLIER_TOLERANCE, f"the Lagrangian in {moved}")
+    missing, n = np.isnan(y), program.width
+    given = np.flatnonzero(~missing)
+    pull = Matrix.summed(0 * given, given, Numbers.of_decimals(-y[given]), 1)
+    cost = Matrix.total([program.cost, pull @ program.constraints.matrix])
+    every = np.arange(n - 1)
+    start = Matrix(every, 0 * every, Numbers.of_decimals(-x[1:]), n - 1)
+    u = Matrix.stack([program.u, Matrix.total([start, Matrix.picking(1 + every)])])
+    stiffness = Matrix(
+        every, program.u.height + every, Numbers.of_decimals(scale / _sizes(x) ** 2), n - 1
+    )
+    step = Program(cost, u, Matrix.stack([program.Q, stiffness]), program.constraints.only(missing))
+    found, y = clarabel_guess(step).y, y.copy()
+    y[missing] = 0 if found is None else found
+    return y
 
 
-def _pairs(constraint: Node) -> Iterator[tuple[Node, Array]]:
-    for argument, dual in zip(constraint.args, constraint.dual_variables, strict=True):
-        yield argument, np.reshape(dual.value, argument.shape)
+def _sizes(x: Array) -> Array:
+    """A variable that is zero has no size of its own."""
+    return abs(x[1:]) + MULTIPLIER_TOLERANCE * (abs(x[1:]).max() or 1)
 
 
-def _term(constraint: Node) -> Node:
-    """The constraint's term in the Lagrangian."""
-    if kind(constraint) in CONES:
-        return -sum(cp.sum(cp.multiply(dual, argument)) for argument, dual in _pairs(constraint))
-    multiplier = np.reshape(constraint.dual_value, constraint.shape)
-    if kind(constraint) in INEQUALITIES:
-        multiplier = INEQUALITIES[kind(constraint)] * np.maximum(multiplier, 0)
-    limited = np.isfinite(dense(constraint.expr.value))
-    if limited.all():
-        return cp.sum(cp.multiply(multiplier, constraint.expr))
-    if limited.any():
-        return multiplier[limited] @ _without_infinities(constraint.expr)[limited]
-    return cp.Constant(0)
-
-
-def _without_infinities(node: Node) -> Node:
-    if kind(node) == "Constant":
-        return cp.Constant(finite(node.value))
-    return node.copy([_without_infinities(a) for a in node.args]) if node.args else node
+def _owner(reading: Reading, row: int) -> str:
+    owner = next(block.part.owner for block in reading.blocks if row < block.rows.stop)
+    return tree.name_of(owner, reading.problem)

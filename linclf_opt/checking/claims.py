@@ -10,12 +10,12 @@ from typing import Any
 
 import numpy as np
 
-from ..certificates.feasibility import Scales, feasibility
+from ..certificates.points import Point
 from ..errors import InputError
 from ..formulations import Formulation, as_formulation
 from ..signatures import accepted, call, parameters, required
 from ..solution import Solution
-from ..solving.attempt import build_problem
+from ..solving.building import build_problem
 from . import trials
 from .claim import TRIALS, Claim
 from .findings import Finding
@@ -182,12 +182,12 @@ def _is_optimal(point: Any, g: Formulation, best: Solution, data: dict) -> Itera
         raise InputError(
             f"map must return a dict of the variables of {g.name}: {', '.join(names)}."
         )
-    for variable in problem.variables():
-        variable.save_value(np.reshape(numbers(point[variable.name()]), variable.shape))
-    worst = feasibility(problem, Scales(problem))
+    values = {v.id: np.reshape(numbers(point[v.name()]), v.shape) for v in problem.variables()}
+    mapped = Point(problem, values, best.certificate.bounds.scale)
+    worst = mapped.feasibility()
     yield at_most(worst.residual, 0, (f"relative violation of {worst.where}", "allowed"), scale=1)
     sides = f"{g.name} at the mapped point", "its optimum"
-    yield equal(problem.objective.value, best.value, sides, best.certificate.bounds.scale)
+    yield equal(mapped.objective, best.value, sides, best.certificate.bounds.scale)
 
 
 def _differences(f: Callable[[Any], float], point: Any) -> tuple[Any, float]:

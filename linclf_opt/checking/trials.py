@@ -15,10 +15,10 @@ from ..formulations import Formulation, as_formulation
 from ..quiet import no_warnings
 from ..signatures import accepted, call
 from ..solution import Solution
-from ..solving.attempt import DIRECT, RESCALED, Settings, attempt
+from ..solving.attempt import DIRECT, SEARCH, Settings, attempt
 from .relations import ARITHMETIC, SOLVED, Relation, Unusable
 
-FIRST_TRY, SECOND_LOOK = (1e-10, 1e-8), (1e-13, 1e-12, 1e-11, 1e-9)
+FIRST_TRY, SECOND_LOOK = 1e-10, 1e-13  # what the solver is asked for
 
 
 class Unmet(Unusable):
@@ -27,7 +27,7 @@ class Unmet(Unusable):
 
 @dataclass
 class _Context:
-    tolerances: tuple[float, ...] = FIRST_TRY
+    tol: float = FIRST_TRY
     cache: dict = field(default_factory=dict)  # the steps of a derivation repeat many solves
     cleaning: tuple[float, float] | None = None  # the last arguments of `_without_noise`
     solutions: list[Solution] = field(default_factory=list)  # those that the test asked for
@@ -67,9 +67,9 @@ def certified(formulation: Any, /, **data: Any) -> Solution:
     formulation = as_formulation(formulation)
     data = accepted(formulation, data)
     assume(formulation.applies(data))
-    key = function, formulation.task, context.tolerances, *map(_fingerprint, sorted(data.items()))
+    key = function, formulation.task, context.tol, *map(_fingerprint, sorted(data.items()))
     if key not in context.cache:
-        context.cache[key] = _solve(formulation, data, context.tolerances)
+        context.cache[key] = _solve(formulation, data, context.tol)
     solution = context.cache[key]
     if not solution.verified:
         raise Unusable(f"{formulation.name} was not verified")
@@ -118,17 +118,12 @@ def _fingerprint(item: tuple[str, Any]) -> tuple:
     return name, array.shape, array.dtype.str, array.tobytes()
 
 
-def _solve(
-    formulation: Formulation, data: dict[str, Any], tolerances: tuple[float, ...]
-) -> Solution:
+def _solve(formulation: Formulation, data: dict[str, Any], tol: float) -> Solution:
     try:
         task = formulation.prepare(data)
-        if formulation.statement:
-            return attempt(formulation, task, DIRECT, Settings())
-        for tol in tolerances:
-            if (solution := attempt(formulation, task, "CLARABEL", Settings(tol))).verified:
-                return solution
-        return attempt(formulation, task, RESCALED, Settings())
+        return attempt(
+            formulation, task, DIRECT if formulation.statement else SEARCH, Settings(tol)
+        )
     except InputError as error:
         if formulation.quantity:  # such as equal class means: outside the method's own domain
             raise Unmet(str(error)) from None
@@ -159,8 +154,8 @@ def _exact_comparison(
 ) -> Failure | None:
     """A bare `alpha <= C` or `alpha > 0` has no tolerance, so a solver's noise could decide it."""
 
-    def fails(tolerances: tuple[float, ...], unit: float, stretch: float) -> bool:
-        return _evaluate(test, data, _Context(tolerances, cache, (unit, stretch))) is not None
+    def fails(tol: float, unit: float, stretch: float) -> bool:
+        return _evaluate(test, data, _Context(tol, cache, (unit, stretch))) is not None
 
     if not fails(FIRST_TRY, 0.0, 1.0):
         return None

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -54,7 +55,8 @@ class Certified(BaseEstimator):
         return answer
 
     def _record(self, value: float, certificate: Certificate) -> None:
-        self.objective_, self.certificate_ = float(value), certificate
+        # A fitted estimator is often pickled and shared, so it keeps no copy of the data.
+        self.objective_, self.certificate_ = float(value), replace(certificate, evidence=None)
         if not certificate.verified:
             message = f"{type(self).__name__} is NOT verified: {certificate.reason}."
             warnings.warn(message, ConvergenceWarning, stacklevel=4)

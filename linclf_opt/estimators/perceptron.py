@@ -69,13 +69,13 @@ class Perceptron(Classifier):
             weights = np.ones(len(Z))
         epochs = int(inputs.positive(self.max_epochs, "max_epochs"))
         run = update_rule.run(Z, inputs.positive(self.eta, "eta") * weights, epochs)
-        mistakes = float(np.sum(Z @ run.w <= 0))
+        mistakes = float(task.rows.mistakes(run.w))
         self.n_iter_, self.n_updates_, self.proof_ = run.epochs, run.updates, None
         self.separable_ = True if mistakes == 0 else None
         reason = f'the update rule still makes mistakes after {run.epochs} epochs. Try method="lp"'
         checks = (Check("feasibility", mistakes),)
         outcome = Outcome(mistakes, checks=checks, unchecked=reason if mistakes else "")
-        self._record(mistakes, outcome.certified(Bounds(0.0, mistakes, 1.0)))
+        self._record(mistakes, outcome.certified(Bounds(0.0, mistakes, 1.0, "exact")))
         return task.discriminant(run.w)
 
 

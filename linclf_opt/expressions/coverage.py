@@ -7,7 +7,7 @@ import cvxpy as cp
 from ..errors import NotApplicableError, NotConvexError
 from .adjoints import ADJOINTS
 from .conjugates import RULES
-from .restating import accept_gram_matrices
+from .gram import accept_gram_matrices
 from .tree import EQUALITIES, INEQUALITIES, Node, kind
 
 CONES = ("SOC", "RSOC", "PSD", "ExpCone", "PowCone3D")

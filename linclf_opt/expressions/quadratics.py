@@ -10,10 +10,10 @@ import cvxpy as cp
 import numpy as np
 import scipy.sparse as sp
 
+from ..algorithms.roots import root
 from .adjoints import spread
 from .forms import Form, filled, flattened, key, plain_number, reshaped
 from .lagrangian import Lagrangian, full, summed
-from .restating import root
 from .tree import Node, dense, kind, summands, unbroadcast
 
 

@@ -1,7 +1,8 @@
 """Small questions about a cvxpy expression tree."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
+from fractions import Fraction
 from typing import Any, TypeAlias
 
 import cvxpy as cp
@@ -11,6 +12,9 @@ from cvxpy.atoms.affine.add_expr import AddExpression
 from cvxpy.atoms.affine.affine_atom import AffAtom
 from cvxpy.atoms.atom import Atom
 from cvxpy.atoms.axis_atom import AxisAtom
+from cvxpy.atoms.elementwise.power import Power
+from cvxpy.atoms.geo_mean import GeoMean
+from cvxpy.atoms.pnorm import Pnorm
 
 from ..inputs import Array
 
@@ -81,31 +85,76 @@ def atom_domains(root: Node) -> list[Node]:
     return [c for atom in atoms for c in atom._domain() if c.variables()]
 
 
-def magnitude(node: Node) -> Array:
-    """The size of each entry if no terms cancelled: the yardstick for its errors."""
-    if isinstance(node, cp.Variable):
-        # A solver's noise in one entry grows with the largest, but must not hide a plain error.
-        sizes = abs(dense(node.value))
-        return np.maximum(sizes, min(sizes.max(), 1 + 1e-4 * sizes.max()))
-    if isinstance(node, AffAtom):
-        return abs(node.numeric([magnitude(argument) for argument in node.args]))
-    return abs(node.value)
+def value_of(variable: Node) -> Array | None:
+    if variable._value is None:
+        return None
+    return dense(variable.value if variable.sparse_idx is None else variable.value_sparse)
+
+
+def values_in(problem: cp.Problem) -> dict[int, Array] | None:
+    """A copy of the value of each variable, by id, or None if one has no value."""
+    values = {variable.id: value_of(variable) for variable in problem.variables()}
+    if any(value is None for value in values.values()):
+        return None
+    return {key: np.array(value, dtype=float) for key, value in values.items()}
+
+
+def structure(variable: Node) -> list[Node]:
+    """The equalities that a variable's attributes imply, which cvxpy builds in."""
+    marks = variable.attributes
+    if marks["diag"]:
+        return [cp.multiply(1 - np.eye(*variable.shape), variable) == 0]
+    symmetric = variable.size > 1 and (marks["symmetric"] or marks["PSD"] or marks["NSD"])
+    return [variable == cp.swapaxes(variable, -1, -2)] if symmetric else []
+
+
+def with_exact_exponent(node: Node) -> Node:
+    """cvxpy rounds an exponent to a fraction. If that changes it, use a power cone instead."""
+
+    def exact(number: Any) -> Fraction:
+        return Fraction(str(number.value if hasattr(number, "value") else number))
+
+    if not type(node).__name__.endswith("Approx"):
+        return node
+    if kind(node) == "Power":
+        return node if exact(node._p_orig) == node.p_used else Power(node.args[0], node.p)
+    if kind(node) == "Pnorm":
+        same = exact(node.original_p) == node.p
+        return node if same else Pnorm(node.args[0], node.original_p, node.axis, node.keepdims)
+    weights = [*map(exact, node.p)]
+    if [weight / sum(weights) for weight in weights] == list(node.w):
+        return node
+    return GeoMean(node.args[0], node._p_orig, axis=node.axis, keepdims=node.keepdims)
+
+
+def evaluate(node: Node, values: dict[int, Array]) -> Array:
+    """The node's value at these values of the variables, by id. The variables keep their own."""
+    if not node.args:
+        return node.value if node.is_constant() else values[node.id]
+    if not node.size:
+        return np.zeros(node.shape)
+    atom = with_exact_exponent(node) if getattr(node, "approx_error", 0) else node
+    result = atom.numeric([evaluate(argument, values) for argument in node.args])
+    return result if sp.issparse(result) else np.reshape(result, node.shape)
+
+
+def linear_parts(node: Node, leaf: Callable[[Node], Any], signed: bool = False) -> Array:
+    """The node's value if `leaf` gives that of each variable and each nonlinear atom.
+
+    Unless it is `signed`, no term cancels another.
+    """
+    if node.is_constant():
+        value = node.value
+    elif isinstance(node, AffAtom):
+        value = node.numeric([linear_parts(argument, leaf, signed) for argument in node.args])
+    else:
+        value = np.broadcast_to(leaf(node), node.shape)
+    return value if signed else abs(value)
 
 
 def entries(leaf: Node) -> Array:
     """The numbers that a constant stores."""
     return leaf.value.data if sp.issparse(leaf.value) else np.asarray(leaf.value)
-
-
-def constant_sizes(problem: cp.Problem) -> list[float]:
-    """The scales in the problem's data: each array's largest entry, and how much it varies."""
-    sizes = []
-    for leaf in (*problem.constants(), *problem.parameters()):
-        value = entries(leaf).astype(float, copy=False)
-        if value.size and 0 < (size := abs(value).max()) < np.inf:
-            spreads = [np.ptp(value, axis=axis).max() for axis in range(value.ndim)]
-            sizes += [size, *(spread for spread in spreads if spread > 1e-14 * size)]
-    return [float(size) for size in sizes]
 
 
 def given_name(leaf: Node) -> str | None:
@@ -129,6 +178,14 @@ def describe(constraint: Node, position: int) -> str:
         with suppress(TypeError):  # cvxpy cannot print x[None]
             text = " ".join(str(constraint).split())
     return f"constraint {position}" + (f" ({text})" if 0 < len(text) <= 60 else "")
+
+
+def name_of(owner: Node, problem: cp.Problem) -> str:
+    """Words for one of the problem's constraints, variables, or its objective."""
+    if isinstance(owner, cp.Variable):
+        return f"the domain of {owner.name()}"
+    positions = (i for i, constraint in enumerate(problem.constraints) if constraint is owner)
+    return next((describe(owner, position) for position in positions), "the objective")
 
 
 def backend(problem: cp.Problem) -> str | None:

@@ -15,8 +15,8 @@ from ..errors import NotApplicableError
 from ..formulations import formulation
 from ..inputs import Array
 from ..solution import Outcome
-from ..tasks.fisher import PERFECT
 from ..tasks.fisher import FisherTask as Task
+from ..tasks.fisher import ratio
 from .notation import class_codes, named, signs
 
 MAX_SDP_FEATURES = 100
@@ -41,11 +41,6 @@ def criterion_roots(X: Array, y: Array) -> tuple[Array, Array]:
     """The roots in J. With two classes, S_B is the outer product of the mean difference."""
     B, R = scatter_roots(X, y)
     return (mean_difference(X, y)[None] if len(B) == 2 else B), R
-
-
-def ratio(B: Array, R: Array, w: Array) -> float:
-    between, within = np.sum((B @ w) ** 2), np.sum((R @ w) ** 2)
-    return between / within if within > PERFECT**2 * between else np.inf
 
 
 def eigenvectors(B: Array, R: Array) -> Array:

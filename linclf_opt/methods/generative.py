@@ -11,6 +11,7 @@ import cvxpy as cp
 import numpy as np
 
 from ..answers import Discriminant
+from ..arithmetic.numbers import gamma
 from ..errors import NotApplicableError
 from ..formulations import formulation
 from ..inputs import Array
@@ -43,10 +44,22 @@ class Task(Labelled):
     @property
     def least_surprise(self) -> Bounds:
         """log det S <= tr(Lambda S) - log det Lambda - d, with equality at the inverse of S."""
-        spread = self.spread()
-        value = np.log(spread).sum() + len(spread) / 2 + self.value_map()[1]
-        rounding = 1e-15 * np.sum(1 / spread)
-        return Bounds(value - rounding, value + rounding, 1.0)
+        d, n = len(self.spread()), len(self.X)
+        if self.spectrum is None or self.spectrum.log_volume is None:
+            return Bounds(basis="exact")
+        volume, error = self.spectrum.log_volume
+        value = volume + d * (1 - np.log(n)) / 2
+        error += gamma(32) * (abs(volume) + d * (1 + np.log(n)))
+        return Bounds(float(value - error), float(value + error), basis=self.spectrum.basis)
+
+    def objective(self, quantity: str | None, named: dict[str, Any]) -> float:
+        scatter, precision = self.scatter, named["Lambda"]
+        errors = (named["H"] - precision @ (scatter.mean + scatter.offsets).T) * np.sqrt(
+            scatter.counts
+        )
+        squares = np.vdot(scatter.within @ precision, scatter.within)
+        squares += np.vdot(errors, np.linalg.solve(precision, errors))
+        return float(squares / len(self.X) - np.linalg.slogdet(precision)[1]) / 2
 
     def restore(self, named: dict[str, Any]) -> dict[str, Any]:
         precision = self.basis @ named["Lambda"] @ self.basis.T

@@ -12,16 +12,18 @@ import numpy as np
 
 from .. import inputs
 from ..algorithms import kernels
+from ..arithmetic.numbers import ALLOWANCE
 from ..errors import InputError
 from ..formulations import Assumption, formulation
 from ..inputs import Array
-from ..tasks.svdd import GRAM_REMEDY, DualTask, HardTask, OneClassTask
+from ..tasks.svdd import GRAM_REMEDY, DualTask, HardTask, OneClassTask, features_of
 from ..tasks.svdd import SvddTask as Task
 from .notation import named, total
 
 HARD = Assumption(lambda C=None: C is None or np.min(C) >= 1, "C >= 1")
 ROOM = Assumption(
-    lambda X, C=None: C is None or np.mean(C) * len(X) >= 1 - 1e-12, "C >= 1/n, or it is infeasible"
+    lambda X, C=None: C is None or np.mean(C) * len(X) >= 1 - ALLOWANCE,
+    "C >= 1/n, or it is infeasible",
 )
 
 
@@ -36,12 +38,11 @@ def gram(X: Array, **options: Any) -> Array:
 
 
 def features(X: Array, kernel: Any = "linear", **options: Any) -> Array:
-    """Points whose inner products are the kernel's."""
+    """Points whose distances are those in the kernel's feature space."""
     if kernel == "linear":
         return X
-    sizes, directions = np.linalg.eigh(gram(X, kernel=kernel, **options))
-    kept = sizes >= min(1e-15 * len(X) * sizes[-1], sizes[-1])
-    return directions[:, kept] * np.sqrt(sizes[kept].clip(0))
+    chosen = kernels.choose(X, kernel=kernel, **options)
+    return features_of(chosen, chosen.points(X))
 
 
 def spread(alpha: cp.Variable, X: Array, kernel: Any = "linear", **options: Any) -> cp.Expression:

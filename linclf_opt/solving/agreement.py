@@ -6,13 +6,12 @@ from math import inf, isfinite, isnan
 import numpy as np
 
 from ..formulations import Formulation
-from ..solution import TOLERANCE, Solution
+from ..solution import TOLERANCE, WRONG, Solution
 from ..tasks.task import Task
 from .comparison import Comparison, Row
 
 # A value that is right to TOLERANCE pins the answer to about its square root.
 ANSWER_TOLERANCE = 1e-2
-WRONG = 100 * TOLERANCE
 
 
 @dataclass(frozen=True)

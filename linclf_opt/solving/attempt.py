@@ -1,4 +1,7 @@
-"""One formulation on one solver, with its certificate."""
+"""One formulation on one solver, with its certificate.
+
+Every route ends in `_concluded`, which judges the value and the variables in the user's units.
+"""
 
 from dataclasses import dataclass, field, replace
 from math import inf, nan
@@ -8,22 +11,21 @@ from typing import Any
 import cvxpy as cp
 import numpy as np
 
-from .. import inputs
-from ..certificates.audit import judge
-from ..certificates.witness import Witness
-from ..errors import InputError, NotConvexError, UndefinedError
+from .. import clock, inputs
+from ..certificates.audit import Answer, Judge, unwarned
+from ..certificates.evidence import Deferred
+from ..certificates.points import Point
+from ..certificates.search.solvers import clarabel_guess
+from ..errors import NotApplicableError, NotCoveredError
 from ..expressions import tree
-from ..expressions.restating import accept_gram_matrices, exactly
 from ..formulations import Formulation
-from ..quiet import no_warnings
-from ..signatures import copied
-from ..solution import Bounds, Certificate, Outcome, Solution
+from ..solution import WIDE, Bounds, Certificate, Outcome, Solution, attains, worst_of
 from ..tasks.task import Task
-from .running import run, run_rescaled
-from .solvers import native_options
+from .building import build_problem
+from .running import run
 
 DIRECT = "DIRECT"  # the "solver" of a formulation that computes its own answer
-RESCALED = "CLARABEL, rescaled"
+SEARCH = "search"  # in place of a solver: the proof's own solves, whose point is the answer
 
 
 @dataclass(frozen=True)
@@ -32,56 +34,47 @@ class Settings:
     time_limit: float | None = None
     condition: bool = True
     options: dict[str, Any] = field(default_factory=dict)
+    searched: bool = False  # whether the proof's own solves have been tried already
 
     def __post_init__(self) -> None:
         for name in ("tol", "time_limit"):
             if getattr(self, name) is not None:
-                inputs.positive(getattr(self, name), name)
+                object.__setattr__(self, name, inputs.positive(getattr(self, name), name))
 
 
 def attempt(formulation: Formulation, task: Task, solver: str, settings: Settings) -> Solution:
     """Solve and judge. A solver that crashes gives an unverified solution, not an exception."""
     start = perf_counter()
-    if solver in formulation.algorithms:
-        solution = _from_outcome(formulation, task, formulation.algorithms[solver](task), False)
-    elif solver == DIRECT:
-        try:
-            outcome = formulation(**_arguments(task, settings))
-            solution = _from_outcome(formulation, task, outcome, settings.condition)
-        except np.linalg.LinAlgError as error:
-            solution = _failure("solver_error", f"the formula broke down: {error}")
-    else:
-        solution = _from_cvxpy(formulation, task, solver, settings)
+    try:
+        with clock.limit(settings.time_limit):
+            if solver in formulation.algorithms:
+                solution = _concluded(formulation, task, formulation.algorithms[solver](task))
+            elif solver == DIRECT:
+                solution = _from_formula(formulation, task, settings)
+            else:
+                solution = _from_cvxpy(formulation, task, solver, settings)
+            solution = _in_time(solution, settings)
+            named = solution.multipliers | solution.values
+            answer = task.answer(named) if solution.values else None
+    except TimeoutError:
+        solution, answer = _failure("user_limit", _stopped(settings)), None
+    solver = solution.solver or ("CLARABEL" if solver == SEARCH else solver)
+    seconds = perf_counter() - start
     return replace(
-        solution,
-        formulation=formulation.name,
-        solver=solver,
-        answer=task.answer(solution.multipliers | solution.values) if solution.values else None,
-        seconds=perf_counter() - start,
+        solution, formulation=formulation.name, solver=solver, answer=answer, seconds=seconds
     )
 
 
-def build_problem(formulation: Formulation, arguments: dict[str, Any]) -> cp.Problem:
-    problem = formulation(**(arguments if formulation.quantity else copied(arguments)))
-    if not isinstance(problem, cp.Problem):
-        raise InputError(
-            f"{formulation.name} must return a cvxpy Problem, but returned "
-            f"{type(problem).__name__}. Return the problem itself, unsolved."
-        )
-    names = [variable.name() for variable in problem.variables()]
-    if len(set(names)) < len(names):
-        twice = next(name for name in names if names.count(name) > 1)
-        raise InputError(f"{formulation.name} has two variables named {twice!r}. Rename one.")
-    if any(np.isnan(tree.entries(constant)).any() for constant in problem.constants()):
-        raise UndefinedError(f"{formulation.name} has NaN in its data. Drop or fill in the gaps.")
-    accept_gram_matrices(problem)
-    if not problem.is_dcp():
-        parts = [tree.describe(c, i) for i, c in enumerate(problem.constraints) if not c.is_dcp()]
-        part = parts[0] if problem.objective.is_dcp() else "the objective"
-        raise NotConvexError(
-            f"In {formulation.name}, {part} is not convex by cvxpy's rules (DCP). Check its signs."
-        )
-    return problem
+def _stopped(settings: Settings) -> str:
+    return f"stopped at the time limit of {settings.time_limit or inf:.3g} s"
+
+
+def _in_time(solution: Solution, settings: Settings) -> Solution:
+    if solution.verified or clock.remaining() > 0:
+        return solution
+    certificate = replace(solution.certificate, unchecked=_stopped(settings))
+    status = "user_limit" if solution.status == "solver_error" else solution.status
+    return replace(solution, status=status, certificate=certificate)
 
 
 def _arguments(task: Task, settings: Settings) -> dict[str, Any]:
@@ -96,15 +89,22 @@ def _failure(status: str, reason: str) -> Solution:
     return Solution("", "", status, nan, Certificate(unchecked=" ".join(reason.split())))
 
 
-def _from_outcome(
-    formulation: Formulation, task: Task, outcome: Outcome, conditioned: bool
-) -> Solution:
-    if conditioned:
+def _from_formula(formulation: Formulation, task: Task, settings: Settings) -> Solution:
+    try:
+        outcome = formulation(**_arguments(task, settings))
+    except np.linalg.LinAlgError as error:
+        return _failure("solver_error", f"the formula broke down: {error}")
+    if settings.condition:
         factor, offset = task.value_map()
         value, values = factor * outcome.value + offset, task.restore(outcome.values)
         outcome = replace(outcome, value=value, values=values)
-    certificate = outcome.certified(_optimum(formulation, task))
-    return Solution("", "", outcome.status, float(outcome.value), certificate, outcome.values)
+    attained = task.objective(formulation.quantity, outcome.values)
+    if attained is not None and attained != outcome.value:
+        scale = _optimum(formulation, task).scale or 1.0
+        outcome = replace(
+            outcome, checks=(*outcome.checks, attains(attained, outcome.value, scale))
+        )
+    return _concluded(formulation, task, outcome)
 
 
 def _from_cvxpy(formulation: Formulation, task: Task, solver: str, settings: Settings) -> Solution:
@@ -112,57 +112,119 @@ def _from_cvxpy(formulation: Formulation, task: Task, solver: str, settings: Set
         remedy = "Name no solver, or use the method's estimator: the tuned algorithms scale."
         inputs.require_small(np.size(task.given.get("X", 0)), "X for a cvxpy solver", remedy)
     problem = build_problem(formulation, _arguments(task, settings))
-    problem = exactly(problem) if settings.condition else problem
-    deadline = perf_counter() + (settings.time_limit or inf)
-    stopped = f"stopped at the time limit of {settings.time_limit or inf:g} s"
+    transformed = settings.condition and type(task) is not Task
+    factor, offset = task.value_map() if transformed else (1.0, 0.0)
+    known = _optimum(formulation, task)
     try:
-        witness = _run(problem, solver, settings)
+        with unwarned():
+            local = known.mapped(1 / factor, -offset / factor)
+            source, answer, certificate = _solved(problem, solver, settings, local)
     except cp.SolverError as error:
-        if perf_counter() >= deadline:
-            return _failure("user_limit", stopped)
         return _failure("solver_error", f"the solver failed: {error}")
-    timed_out = perf_counter() >= deadline
 
-    factor, offset = task.value_map() if settings.condition else (1.0, 0.0)
-    known = _optimum(formulation, task).mapped(1 / factor, -offset / factor)
-    # Past the time limit, further solves in search of a better witness are not welcome.
-    certificate = judge(problem, witness, known, search=not timed_out)
-    certificate = replace(certificate, bounds=certificate.bounds.mapped(factor, offset))
-    if timed_out and not certificate.verified:
-        certificate = replace(certificate, unchecked=stopped)
-
-    values, multipliers = _named(problem)
-    if settings.condition and values:
+    values, multipliers = _named(problem, answer)
+    value = factor * answer.value + offset
+    if not transformed:
+        return Solution("", source, answer.status, value, certificate, values, multipliers)
+    if values:
         named = task.restore(multipliers | values)
         values = {name: named[name] for name in values}
         multipliers = {name: named[name] for name in multipliers if name in named}
-    value = nan if problem.value is None else factor * float(problem.value) + offset
-    return Solution("", "", problem.status, value, certificate, values, multipliers)
+    # Those bounds were for rounded data in other units, so only the checks on the point carry over.
+    checks = tuple(check for check in certificate.checks if check.name != "gap")
+    unchecked = "" if certificate.unchecked.startswith(WIDE) else certificate.unchecked
+    solution = _concluded(
+        formulation, task, Outcome(value, values, answer.status, checks, unchecked)
+    )
+    return replace(solution, solver=source, multipliers=multipliers)
 
 
-def _run(problem: cp.Problem, solver: str, settings: Settings) -> Witness | None:
-    """Any way in which the solver can fail becomes a SolverError."""
-    options = native_options(solver, settings.tol, settings.time_limit, settings.options)
+def _solved(
+    problem: cp.Problem, solver: str, settings: Settings, known: Bounds
+) -> tuple[str, Answer, Certificate]:
+    """Who solved the problem, if that was left to us, with the answer and its certificate."""
     try:
-        with no_warnings, np.errstate(all="ignore"):  # the certificate replaces "may be inaccurate"
-            if solver == RESCALED:
-                return run_rescaled(problem, settings.time_limit)
-            return run(problem, solver, options)
-    except (cp.SolverError, InputError, KeyboardInterrupt, SystemExit):
-        raise
-    except BaseException as error:  # a panic in a Rust solver is not an Exception
-        if settings.options:
-            raise InputError(f"{solver} rejected the options {settings.options}: {error}") from None
-        raise cp.SolverError(error) from None
+        judge = Judge(problem, convex=known.basis != "stated")
+    except NotCoveredError as error:
+        run(problem, "CLARABEL" if solver == SEARCH else solver, settings.tol, settings.options)
+        answer = Answer(
+            problem.status, nan if problem.value is None else problem.value, tree.values_in(problem)
+        )
+        return "", answer, Certificate(unchecked=f"unchecked: {error}")
+    judge.prover.searched = settings.searched
+    if solver != SEARCH:
+        answer = _by_named_solver(judge, solver, settings)
+        return "", answer, judge.certificate(answer, known)
+    if known.basis != "stated":  # the method has proved the optimum, so any good point will do
+        answer = judge.answer_from(clarabel_guess(judge.prover.program, tol=settings.tol or 1e-10))
+        if certificate := judge.certificate(answer, known):
+            return "", answer, certificate
+    answer = judge.own_answer(settings.tol)
+    return judge.prover.source * judge.prover.bounds.tight, answer, judge.certificate(answer, known)
 
 
-def _named(problem: cp.Problem) -> tuple[dict[str, Any], dict[str, Any]]:
+def _by_named_solver(judge: Judge, solver: str, settings: Settings) -> Answer:
+    """It solves the restated problem, and so also reports the multipliers inside the atoms."""
+    problem, restated = judge.problem, judge.reading.graph.problem
+    try:
+        run(restated, solver, settings.tol, settings.options)
+    except NotApplicableError:  # it may still take cvxpy's approximation of a power cone
+        run(problem, solver, settings.tol, settings.options)
+        return judge.held_answer(stated_only=True)
+    return judge.adopted(restated.status)
+
+
+def _concluded(formulation: Formulation, task: Task, outcome: Outcome) -> Solution:
+    """Judge an answer in the user's units against the formulation on the user's data."""
+    bounds, value = _optimum(formulation, task), float(outcome.value)
+    problem = _as_written(formulation, task, needed=bounds.basis == "stated")
+    evidence, why = None, ""
+    if problem is not None:
+        evidence = Deferred(problem, value)
+        with unwarned():
+            if bounds.basis == "stated" or (bounds.lower <= 0 <= bounds.upper and not bounds.tight):
+                bounds, why = _with_general_proof(problem, bounds)
+            if (values := _by_id(problem, outcome.values)) is not None:
+                scale = bounds.scale if bounds.tight else abs(value)
+                found = Point(problem, values, scale, checked=True).checks(value)
+                outcome = replace(outcome, checks=worst_of(*outcome.checks, *found))
+    certificate = replace(outcome.certified(bounds, why), evidence=evidence)
+    return Solution("", "", outcome.status, value, certificate, outcome.values)
+
+
+def _as_written(formulation: Formulation, task: Task, needed: bool) -> cp.Problem | None:
+    if formulation.statement or not (needed or task.is_small):
+        return None
+    try:
+        return build_problem(formulation, task.given) if needed else formulation(**task.given)
+    except NotApplicableError:  # past a size limit, so the algorithm's own checks must do
+        return None
+
+
+def _with_general_proof(problem: cp.Problem, known: Bounds) -> tuple[Bounds, str]:
+    try:
+        judge = Judge(problem)
+    except NotCoveredError as error:
+        return known, str(error)
+    judge.prover.search(lambda bounds: bounds.tight)
+    return judge.with_known(known), judge.prover.obstacle
+
+
+def _by_id(problem: cp.Problem, named: dict[str, Any]) -> dict[int, Any] | None:
+    variables = problem.variables()
+    if any(np.size(named.get(v.name(), ())) != v.size for v in variables):
+        return None
+    return {v.id: np.reshape(named[v.name()], v.shape).astype(float) for v in variables}
+
+
+def _named(problem: cp.Problem, answer: Answer) -> tuple[dict[str, Any], dict[str, Any]]:
     """The values of the variables, and the multipliers."""
-    solved = [variable for variable in problem.variables() if variable.value is not None]
-    values, multipliers = {v.name(): np.array(tree.dense(v.value)) for v in solved}, {}
-    for position, constraint in enumerate(problem.constraints if values else ()):
+    if answer.values is None:
+        return {}, {}
+    multipliers: dict[str, Any] = {}
+    for position, constraint in enumerate(problem.constraints):
         name = tree.multiplier_name(constraint)
         if constraint.dual_value is not None:
             unique = name if name and name not in multipliers else f"constraint {position}"
             multipliers[unique] = constraint.dual_value
-    return values, multipliers
+    return {v.name(): np.array(answer.values[v.id]) for v in problem.variables()}, multipliers

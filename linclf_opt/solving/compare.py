@@ -1,19 +1,20 @@
 """Solve several formulations on several solvers."""
 
 from collections.abc import Sequence
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from dataclasses import replace
 from math import isnan
 from threading import RLock
 from typing import Any
 
+from .. import clock
 from ..errors import InputError, NotApplicableError
 from ..formulations import Formulation, as_formulation
 from ..jobs import Interrupted, OutOfTime, Progress, run_jobs
 from ..signatures import accepted
-from ..solution import Solution
+from ..solution import WRONG, Solution
 from ..tasks.task import Task
-from .agreement import WRONG, Entry, conclude
+from .agreement import Entry, conclude
 from .attempt import DIRECT, Settings, attempt
 from .comparison import Comparison, Row
 from .solve import first_verified, solvers_for
@@ -67,7 +68,19 @@ def compare(
     solve_all(pairs)
     if named is None:
         solve_all([(entry, TIGHT) for entry in entries.values() if entry.wants_more_digits])
+    for entry in entries.values():
+        _explain_infeasibility(entry, time_limit)
     return conclude([*entries.values()])
+
+
+def _explain_infeasibility(entry: Entry, seconds: float | None) -> None:
+    """Note the conflict on each row that rightly says infeasible."""
+    with suppress(TimeoutError, ValueError), clock.limit(seconds):
+        if entry.best and (conflict := entry.best.conflict):
+            note = f"These cannot hold together: {conflict.summary}."
+            entry.rows[:] = [
+                replace(row, reason=note) if row.verified else row for row in entry.rows
+            ]
 
 
 def _distinct(listed: Any) -> list[Formulation]:

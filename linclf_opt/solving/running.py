@@ -1,26 +1,36 @@
-"""Hand a problem to a solver. This is `problem.solve`, but keeps the solver's own vectors."""
+"""Hand a problem to a cvxpy solver. This is `problem.solve`, but keeps the solver's own reasons."""
 
 from contextlib import nullcontext
-from types import SimpleNamespace
 from typing import Any
 
 import cvxpy as cp
 import numpy as np
 
-from ..certificates.conic import ConeProgram
-from ..certificates.rescaling import solve_rescaled
-from ..certificates.witness import Witness
-from ..errors import NotApplicableError
+from .. import clock
+from ..errors import InputError, NotApplicableError
 from ..expressions import tree
-from ..expressions.restating import exactly
 from ..quiet import no_prints
-from .solvers import HIGHS_NULL_SPACE, own_status
+from .solvers import HIGHS_NULL_SPACE, native_options, own_status
 
 
-def run(problem: cp.Problem, solver: str, options: dict[str, Any]) -> Witness | None:
-    """Leaves the answer in the problem, or raises SolverError with the solver's own reason."""
+def run(problem: cp.Problem, solver: str, tol: float | None, options: dict[str, Any]) -> None:
+    """Leave the answer in the problem. Any way in which the solver can fail is a SolverError."""
+    try:
+        _run(problem, solver, tol, options)
+    except (cp.SolverError, InputError, TimeoutError, KeyboardInterrupt, SystemExit):
+        raise
+    except BaseException as error:  # a panic in a Rust solver is not an Exception
+        if options:
+            raise InputError(f"{solver} rejected the options {options}: {error}") from None
+        raise cp.SolverError(error) from None
+
+
+def _run(problem: cp.Problem, solver: str, tol: float | None, given: dict[str, Any]) -> None:
+    data, chain, inverse = _compiled(problem, solver, dict(given))
+    clock.check()
+    seconds = clock.remaining()
+    options = native_options(solver, tol, seconds if seconds < np.inf else None, given)
     verbose = options.pop("verbose", False)
-    data, chain, inverse = _compiled(problem, solver, options)
     if solver == "HIGHS":
         _require_small_null_space(data, options.get("qp_nullspace_limit", HIGHS_NULL_SPACE))
     with nullcontext() if verbose or solver not in ("OSQP", "SCS") else no_prints:  # they chatter
@@ -32,22 +42,6 @@ def run(problem: cp.Problem, solver: str, options: dict[str, Any]) -> Witness | 
         problem.unpack_results(raw, chain, inverse)
     except (cp.SolverError, ValueError):
         raise cp.SolverError(said or "it gave no reason") from None
-    squares_kept = getattr(data.get(cp.settings.PARAM_PROB), "has_quad_obj", False)
-    faithful = exactly(problem, squares_kept) is problem
-    return Witness.read(data, chain, inverse, raw) if faithful else None
-
-
-def run_rescaled(problem: cp.Problem, seconds: float | None) -> Witness:
-    """The same for Clarabel, but in units that it finds by solving several times."""
-    data, chain, inverse = _compiled(problem, cp.CLARABEL, {})
-    program = ConeProgram.read(data[cp.settings.PARAM_PROB], cp.CLARABEL)
-    found = solve_rescaled(program, seconds or np.inf)
-    if found.x is None or not found.bounds.tight:
-        raise cp.SolverError("it did not converge")
-    raw = SimpleNamespace(status="Solved", solve_time=0.0, iterations=0)  # as Clarabel's result
-    raw.x, raw.z, raw.obj_val = found.x, found.y, program.objective(found.x) - program.d
-    problem.unpack_results(raw, chain, inverse)
-    return found
 
 
 def _compiled(problem: cp.Problem, solver: str, options: dict[str, Any]) -> tuple:
@@ -55,8 +49,13 @@ def _compiled(problem: cp.Problem, solver: str, options: dict[str, Any]) -> tupl
     try:
         return problem.get_problem_data(solver, canon_backend=backend, solver_opts=options)
     except cp.SolverError:
+        if problem.is_mixed_integer():
+            raise NotApplicableError(
+                f"{solver} does not take this kind of problem, which has integer variables. It "
+                "needs a mixed-integer solver, and no answer to it can be verified."
+            ) from None
         raise NotApplicableError(
-            f"{solver} does not take this kind of problem (CLARABEL takes every kind)."
+            f"{solver} does not take this kind of problem (CLARABEL takes every convex kind)."
         ) from None
 
 

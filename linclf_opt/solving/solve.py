@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from math import isfinite
 from time import perf_counter
 from typing import Any
 
@@ -10,11 +11,11 @@ from ..formulations import Formulation, as_formulation
 from ..signatures import parameters
 from ..solution import Solution
 from ..tasks.task import Task
-from .attempt import DIRECT, RESCALED, Settings, attempt
+from .attempt import DIRECT, SEARCH, Settings, attempt
 from .solvers import installed
 
 # With no solver named, go from the most accurate request to the ones that fail in other ways.
-LADDER = (("CLARABEL", 1e-10), (RESCALED, None), ("HIGHS", 1e-9), ("OSQP", 1e-9), ("SCS", 1e-9))
+LADDER = ((SEARCH, None), ("HIGHS", 1e-9), ("OSQP", 1e-9), ("SCS", 1e-9))
 FALLBACK_SECONDS = 10.0  # HiGHS can cycle for ever on a degenerate QP
 
 
@@ -47,14 +48,24 @@ def solve(
         return attempt(formulation, task, named_solver(formulation, solver), settings)
     solution, attempts = first_verified(formulation, task, settings)
     if solution is None:
-        lines = "".join(f"\n  {a.solver} ({a.status}): {a.certificate.reason}" for a in attempts)
-        raise NotVerifiedError(
-            f"No solver gave a verified answer for {formulation.name}.{lines}\n"
-            f"To get an unverified answer, name its solver: solver={attempts[0].solver!r}."
-            + ("" if formulation.quantity else " Centring and scaling the data often helps."),
-            attempts,
-        )
+        raise NotVerifiedError(_refusal(formulation, attempts), attempts)
     return solution
+
+
+def _refusal(formulation: Formulation, attempts: list[Solution]) -> str:
+    """The first reason is the fullest, since the later solvers do not repeat the search."""
+    first, *others = attempts
+    lines = [f"No solver gave a verified answer for {formulation.name}."]
+    lines.append(f"  {first.solver} says {_claim(first)}, but: {first.certificate.reason}")
+    lines += [
+        f"  {other.solver} says {_claim(other)}, which is not verified either" for other in others
+    ]
+    lines.append(f"To get an unverified answer, name its solver: solver={first.solver!r}.")
+    return "\n".join(lines)
+
+
+def _claim(solution: Solution) -> str:
+    return solution.status + (f", {solution.value:.7g}" if isfinite(solution.value) else "")
 
 
 def solvers_for(formulation: Formulation) -> tuple[str, ...]:
@@ -87,6 +98,7 @@ def first_verified(
             if attempts and limit <= 0:
                 break
         rung = replace(settings, tol=settings.tol or tol, time_limit=limit and max(limit, 1e-9))
+        rung = replace(rung, searched=solver != SEARCH)
         try:
             attempts.append(attempt(formulation, task, solver, rung))
         except NotApplicableError as error:
@@ -105,4 +117,4 @@ def _ladder(formulation: Formulation, tuned: bool) -> Iterator[tuple[str, float 
     if formulation.statement:
         yield DIRECT, None
     else:
-        yield from (rung for rung in LADDER if rung[0] in (RESCALED, *installed()))
+        yield from (rung for rung in LADDER if rung[0] in (SEARCH, *installed()))

@@ -1,19 +1,25 @@
 """Fisher's discriminant, in coordinates where the total scatter S_W + S_B is the identity."""
 
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
-import scipy.linalg as la
 
-from ..algorithms.scatter import Scatter
 from ..answers import Projection
+from ..arithmetic.numbers import gamma
 from ..errors import InputError
 from ..inputs import Array, require_small, require_two_classes
-from ..solution import EPS, Bounds, Outcome
+from ..solution import Bounds, Outcome
 from .labelled import Labelled
+from .spectrum import Data
 
 PERFECT = 1e-10  # a direction whose within-class spread is this share of its total has none
+
+
+def ratio(B: Array, R: Array, w: Array) -> float:
+    between, within = np.sum((B @ w) ** 2), np.sum((R @ w) ** 2)
+    return between / within if within > PERFECT**2 * between else np.inf
 
 
 class FisherTask(Labelled):
@@ -21,11 +27,16 @@ class FisherTask(Labelled):
         self, X: Any, y: Any, weights: Any = None, shrinkage: Any = None, target: Any = None
     ) -> None:
         super().__init__(X, y, weights)
-        self.scatter = scatter = Scatter.of(self.X, self.codes, self.weights)
+        self._data = super().data
         if shrinkage:
             shrinkage, target = self._shrinkage(shrinkage, target)
             self.given |= {"shrinkage": shrinkage, "target": target}
-            self.scatter = scatter.with_rows(np.sqrt(shrinkage) * target, 1 - shrinkage)
+            self._data = replace(self._data, rows=np.sqrt(shrinkage) * target, keep=1 - shrinkage)
+            self.scatter = self._data.shrunk
+
+    @property
+    def data(self) -> Data:
+        return self._data
 
     def _shrinkage(self, shrinkage: Any, target: Array | None) -> tuple[float, Array]:
         """How far S_W moves, and the root of the matrix that it moves towards."""
@@ -69,46 +80,29 @@ class FisherTask(Labelled):
             named["V"] = self.basis @ named["V"] @ self.basis.T
         return named
 
-    @cached_property
-    def _between(self) -> tuple[Array, float]:
-        """The whitened class means' singular values, and how far rounding can move them."""
-        scatter, T = self.scatter, self.scatter.whitening
-        blur = 4 * EPS * np.linalg.norm(np.linalg.norm(scatter.total, axis=0)[:, None] * T)
-        sizes = la.svdvals(scatter.between @ T, check_finite=False) if T.size else np.zeros(1)
-        return sizes[: len(self.classes) - 1], float(blur)
-
     def require_distinct_means(self) -> None:
-        (between, blur), T = self._between, self.scatter.whitening
-        if between[0] <= 10 * blur + np.linalg.norm(self.scatter.noise[:, None] * T) / 4:
+        spectrum, noise = self.spectrum, self.scatter.noise[:, None] * self.scatter.whitening
+        if spectrum and spectrum.sizes.max(initial=0) <= spectrum.blur + np.linalg.norm(noise) / 4:
             raise InputError(
                 "The class means are equal, so every direction has J = 0 and Fisher's "
                 "discriminant does not exist. Add features in which the means differ."
             )
 
     @cached_property
-    def spectrum(self) -> tuple[Array, Array]:
-        """Lower and upper bounds on the generalized eigenvalues, largest first.
-
-        No direction has more between-class scatter than B's largest singular value allows, nor
-        less within-class scatter than R's smallest. Whitening makes one direction attain both.
-        So the bounds need no eigenvector, and a vector that attains the first is the top one.
-        """
+    def ratios(self) -> tuple[Array, Array]:
+        """Lower and upper bounds on the generalized eigenvalues, largest first."""
         self.require_distinct_means()
-        scatter, T, (between, blur) = self.scatter, self.scatter.whitening, self._between
-        within = np.sqrt(np.maximum(1 - between**2, 0))
-        if within[0] < 1e-2:  # the subtraction has cancelled
-            small = la.svdvals(scatter.within @ T)[::-1]
-            within = np.r_[np.zeros(T.shape[1] - len(small)), small][: len(between)]
-        with np.errstate(divide="ignore"):
-            lower = (np.maximum(between - blur, 0) / (within + blur)) ** 2
-            upper = ((between + blur) / np.maximum(within - blur, 0)) ** 2
-        perfect = within <= max(PERFECT, blur)
-        return np.where(perfect, np.inf, lower), np.where(perfect, np.inf, upper)
+        return self.spectrum.ratios() if self.spectrum else (np.zeros(1), np.full(1, np.inf))
 
-    def _bounds(self, function: Any, unit: float = 0.0) -> Bounds:
-        """Bounds on a monotone function of the eigenvalues."""
-        lower, upper = sorted(float(function(ratios)) for ratios in self.spectrum)
-        return Bounds(lower, upper, unit)
+    def _bounds(self, function: Any) -> Bounds:
+        """Bounds on a monotone function of the eigenvalues, which takes a few roundings."""
+        with np.errstate(divide="ignore"):
+            lower, upper = sorted(float(function(ratios)) for ratios in self.ratios)
+        if not self.spectrum:
+            return Bounds(0.0, np.inf, basis="exact")
+        rounding = gamma(len(self.classes) + 16 + (0 if self.weights is None else 4 * len(self.X)))
+        unit = min(float(function(np.ones(1))), 1.0)
+        return Bounds(lower * (1 - rounding), upper * (1 + rounding), unit, self.spectrum.basis)
 
     @property
     def pairing(self) -> float:
@@ -122,12 +116,12 @@ class FisherTask(Labelled):
 
     @property
     def least_scatter(self) -> Bounds:
-        return self._bounds(lambda ratios: self.pairing / ratios[0], self.pairing * PERFECT)
+        return self._bounds(lambda ratios: self.pairing / ratios[0])
 
     @property
     def least_error(self) -> Bounds:
         total = self.scatter.counts.sum() ** 2 / self.pairing / 2
-        return self._bounds(lambda ratios: total / (1 + ratios[0]), total * PERFECT)
+        return self._bounds(lambda ratios: total / (1 + ratios[0]))
 
     @property
     def ratio_sum(self) -> Bounds:
@@ -135,7 +129,12 @@ class FisherTask(Labelled):
 
     @property
     def share_sum(self) -> Bounds:
-        return self._bounds(lambda ratios: np.sum(1 / (1 + 1 / np.maximum(ratios, 1e-300))))
+        return self._bounds(lambda ratios: np.sum(1 / (1 + 1 / ratios)))
+
+    def objective(self, quantity: str | None, named: dict[str, Any]) -> float | None:
+        W = np.reshape(named["W" if "W" in named else "w"], (len(self.scatter.mean), -1))
+        total = sum(ratio(self.scatter.between, self.scatter.within, w) for w in W.T)
+        return total / self.pairing if quantity == "best_ratio" else total
 
     def answer(self, named: dict[str, Any]) -> Projection | None:
         """The best directions within the span of those found."""
@@ -175,7 +174,7 @@ class FisherTask(Labelled):
         return Projection(weights, bias, self.classes, *directions, scatter.mean)
 
     def fingerprint(self, answer: Projection) -> Array | None:
-        lower, upper = self.spectrum
+        lower, upper = self.ratios
         if lower[0] == np.inf or (len(lower) > 1 and upper[1] > 0.9 * lower[0]):
             return None  # the top direction is not unique, or barely
         projected = abs(self.scatter.total @ answer.direction)

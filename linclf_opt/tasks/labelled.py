@@ -9,6 +9,7 @@ from .. import inputs
 from ..algorithms.scatter import Scatter
 from ..errors import InputError
 from ..inputs import Array
+from .spectrum import Data, Spectrum, spectrum_of
 from .task import Task
 
 
@@ -30,6 +31,14 @@ class Labelled(Task):
     @cached_property
     def scatter(self) -> Scatter:
         return Scatter.of(self.X, self.codes, self.weights)
+
+    @property
+    def data(self) -> Data:
+        return Data(self.X, self.codes, self.weights, self.scatter)
+
+    @cached_property
+    def spectrum(self) -> Spectrum | None:
+        return spectrum_of(self.data)
 
     @cached_property
     def basis(self) -> Array:

@@ -1,5 +1,6 @@
 """Least squares on 1-of-K targets, reduced to a problem with d + K rows."""
 
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -8,9 +9,11 @@ import numpy as np
 from .. import inputs
 from ..algorithms.scatter import whiten
 from ..answers import Discriminant
+from ..arithmetic.numbers import Interval, gamma
 from ..inputs import Array
-from ..solution import EPS, MULTIPLIER_TOLERANCE, Bounds, Check, Outcome
+from ..solution import MULTIPLIER_TOLERANCE, Bounds, Check, Outcome
 from .labelled import Labelled
+from .spectrum import Data
 
 
 class LeastSquaresTask(Labelled):
@@ -52,12 +55,11 @@ class LeastSquaresTask(Labelled):
         return answer.scores(self.X)
 
     @cached_property
-    def _fit(self) -> tuple[Array, float, Bounds, Check]:
-        """The weights, their error, the bounds on the least error, and stationarity."""
+    def _fit(self) -> tuple[Array, float, Check]:
+        """The weights, their error, and stationarity."""
         scatter, noise = self.scatter, self.scatter.noise
         counts, A, rotation = scatter.counts, scatter.total, None
-        targets = np.sqrt(counts)[:, None] * (np.eye(len(counts)) - counts / counts.sum())
-        T = np.vstack([np.zeros((len(scatter.within), len(counts))), targets])
+        T = np.vstack([np.zeros((len(scatter.within), len(counts))), self._targets])
         if self.ridge:
             if len(A) < A.shape[1]:  # the weights lie in the span of the rows
                 rotation, triangle = np.linalg.qr(A.T)
@@ -72,27 +74,66 @@ class LeastSquaresTask(Labelled):
         if 0 < basis.shape[1] < len(basis):
             W = _shortest(A, Q, W)
 
-        # The dual point is the residual less its part in the range, which is the gradient.
         residual = T - A @ W
-        value, excess = np.sum(residual**2) / 2, np.sum((Q.T @ residual) ** 2) / 2
-        unit = np.sum(T**2) / 2
-        slip = 2 * EPS * np.linalg.norm(np.linalg.norm(A, axis=0) @ abs(W))
-        rounding = slip * (np.sqrt(2 * value) + slip) + 8 * EPS * value
-        bounds = Bounds(float(max(value - excess - rounding, 0)), float(value + rounding), unit)
-        stationary = Check("stationarity", float(np.sqrt(excess / unit)), MULTIPLIER_TOLERANCE)
+        slope = float(np.linalg.norm(Q.T @ residual) / np.linalg.norm(T))
         W = W if rotation is None else rotation @ W
-        return np.vstack([counts / counts.sum() - scatter.mean @ W, W]), value, bounds, stationary
+        W = np.vstack([counts / counts.sum() - scatter.mean @ W, W])
+        return W, np.sum(residual**2) / 2, Check("stationarity", slope, MULTIPLIER_TOLERANCE)
 
     @property
+    def _targets(self) -> Array:
+        """The centred targets, with each class's rows in one."""
+        counts = self.scatter.counts
+        return np.sqrt(counts)[:, None] * (np.eye(len(counts)) - counts / counts.sum())
+
+    @property
+    def data(self) -> Data:
+        rows = np.sqrt(self.ridge) * np.eye(self.X.shape[1]) if self.ridge else None
+        return replace(super().data, rows=rows)
+
+    @cached_property
     def least_error(self) -> Bounds:
-        return self._fit[2]
+        if self.ridge and self.X.shape[1] > len(self.X):
+            return self._by_curvature()
+        if (spectrum := self.spectrum) is None:
+            return Bounds(0.0, np.inf, basis="exact")
+        targets = self._targets
+        if np.isinf(spectrum.sizes).sum() == len(targets) - 1:
+            return Bounds(0.0, 0.0, min(np.sum(targets**2) / 2, 1.0), spectrum.basis)
+        rounding = gamma(8 + (0 if self.weights is None else 3 * len(self.X)))
+        lower, upper = spectrum.least_squares(
+            targets, rounding * np.sqrt(self.scatter.counts.sum())
+        )
+        return Bounds(lower / 2, upper / 2, basis=spectrum.basis)
+
+    def _by_curvature(self) -> Bounds:
+        """For wide data. With a ridge, the error falls by at most |gradient|^2 / (2 ridge)."""
+        W, ridge = Interval(self._fit[0][1:]), Interval.of_decimals(self.ridge)
+        X = Interval.of_decimals(self.X) - self.scatter.origin
+        weights = Interval.of_decimals(
+            np.ones(len(self.X)) if self.weights is None else self.weights
+        )
+        residual = np.eye(len(self.classes))[self.codes] - X @ W
+        residual -= (weights[None] @ residual) / weights.sum()  # the best bias
+        pull = weights[:, None] * residual
+        value = ((pull * residual).sum() + ridge * (W * W).sum()) * 0.5
+        gradient = Interval((X.T @ pull - ridge * W).size)
+        lower = value - (gradient * gradient).sum() / (ridge * 2)
+        return Bounds(float(lower.lower), float(value.upper), basis="exact")
+
+    def objective(self, quantity: str | None, named: dict[str, Any]) -> float | None:
+        W, scatter = named["W"], self.scatter
+        bias = W[0] + scatter.mean @ W[1:] - scatter.counts / scatter.counts.sum()
+        parts = self._targets - scatter.between @ W[1:], scatter.within @ W[1:]
+        penalties = self.ridge * np.sum(W[1:] ** 2) + scatter.counts.sum() * bias @ bias
+        return float(sum(np.sum(part**2) for part in parts) + penalties) / 2
 
     def by_qr(self) -> Outcome:
-        W, value, _, stationary = self._fit
+        W, value, stationary = self._fit
         return Outcome(value, {"W": W}, checks=(stationary,))
 
     def residual_by_qr(self) -> Outcome:
-        W, value, _, stationary = self._fit
+        W, value, stationary = self._fit
         counts = self.scatter.counts
         fitted = (self.X - self.scatter.mean) @ W[1:] + counts / counts.sum()
         values = {"Lambda": np.eye(len(counts))[self.codes] - fitted, "W": W}

@@ -11,11 +11,14 @@ from .. import inputs
 from ..algorithms import newton
 from ..algorithms.threads import own_threads
 from ..answers import Discriminant
+from ..arithmetic.definite import is_semidefinite
+from ..arithmetic.numbers import UP, U, decimal_offsets, gamma
 from ..errors import NoOptimumError
 from ..inputs import Array
-from ..solution import Bounds, Check, Outcome
+from ..solution import Basis, Bounds, Check, Outcome
 from .labelled import Labelled
 from .separability import SeparabilityTask
+from .spectrum import dependence
 
 
 class LogisticTask(Labelled):
@@ -105,14 +108,73 @@ class LogisticTask(Labelled):
 
     @cached_property
     def least_loss(self) -> Bounds:
-        _, P, value = self._fit
+        """The loss at our weights lies above the optimum, and any feasible entropy below it."""
+        (W, P, value), Phi, (n, d) = self._fit, self.Phi, self.X.shape
         assert P is not None
-        P = P.clip(0, 1)
-        dual = entr(P).sum() + (entr(1 - P).sum() if len(P) == 1 else 0)
+        lengths = np.sqrt(np.einsum("ij,ij->j", Phi, Phi)) * UP
+        slips, basis = self._slips(lengths)
+        D, entropy = _residuals_and_entropy(self.T, P)
+        rounding, each = gamma(n + 2 * len(W) + 40), n * gamma(40 * len(W) + 80)
+        entropy = entropy * (1 - rounding) - each
+
+        # The loss has slope T - P in the scores, and curvature at most 1.
+        off = np.linalg.norm(abs(W) @ (slips + gamma(d + 4) * lengths))
+        slope = np.linalg.norm(self.T - newton.log_loss(W @ Phi.T, self.T)[1]) + np.sqrt(each)
+        weight = self.C if self.penalised else 1.0
+        upper = value * (1 + rounding + gamma(W.size)) + weight * (slope * off + off**2 + each)
+
+        totals = D @ Phi
+        errors = np.linalg.norm(D, axis=1)[:, None] * (rounding * lengths + slips)
         if self.penalised:
-            dual = self.C * dual - np.sum((self.C * (self.T - P) @ self.Phi[:, 1:]) ** 2) / 2
-        lower, upper = sorted((float(dual), float(value)))
-        return Bounds(lower - 1e-13 * value, upper + 1e-13 * value)
+            # Mixing in this share of a constant prediction matches the class totals exactly.
+            share = 2 * (abs(totals[:, 0]) + errors[:, 0]).max() / np.bincount(self.codes).min()
+            pull = np.linalg.norm((abs(totals) + errors)[:, 1:])
+            pull += share * np.sqrt(2 * n) * np.linalg.norm((lengths + slips)[1:])
+            penalty = (self.C * pull) ** 2 / 2 * (1 + gamma(W.size + 16))
+            lower = self.C * entropy * (1 - share) - penalty if share < 1 else 0.0
+        else:
+            share = self._imbalance(P, np.linalg.norm(abs(totals) + errors), lengths, slips)
+            lower = entropy * (1 - share) - n * share**2 if share < 1 else 0.0
+        return Bounds(
+            max(float(lower), 0.0) if basis else 0.0, float(upper), basis=basis or "exact"
+        )
+
+    def _slips(self, lengths: Array) -> tuple[Array, Basis | None]:
+        """A bound on the error in each column of Phi. None if Phi lacks a feature."""
+        if self.penalised:
+            sizes = lengths[1:] + np.sqrt(len(self.X)) * abs(self.mean)
+            if np.any(sizes > 1e5 * lengths[1:]):  # whole numbers such as timestamps are exact
+                sizes = np.linalg.norm(decimal_offsets(self.X), axis=0) / U
+            return np.r_[0, U * (sizes + lengths[1:]) * UP], "exact"
+        data = self.data
+        if (moved := dependence(data)) is None:
+            return 0 * lengths, None
+        centred = np.linalg.norm(self.X - self.mean, axis=0)
+        errors = (
+            np.linalg.norm(decimal_offsets(self.X), axis=0)
+            if np.any(data.magnitudes > 1e5 * centred)
+            else U * data.magnitudes
+        )
+        errors = (errors + gamma(len(centred) + 2) * centred + moved) @ abs(self.basis)
+        return np.r_[0, errors * UP], "allowance" if moved.any() else "exact"
+
+    def _imbalance(self, P: Array, residual: float, lengths: Array, slips: Array) -> float:
+        """A share by which P can change to match every feature's total exactly: one Newton step."""
+        H, size, slip = (
+            newton.hessian(self.Phi, P, 0),
+            np.linalg.norm(lengths),
+            np.linalg.norm(slips),
+        )
+        used = np.tile(lengths > 0, len(P))
+        H, doubt = (
+            H[used][:, used],
+            2 * (gamma(len(self.X) + 64) * size**2 + (2 * size + slip) * slip),
+        )
+        for least in np.diag(H).min() * np.array([1e-1, 1e-3, 1e-6]):
+            if is_semidefinite(H, 0 * H, -least - doubt):
+                widest = np.sqrt(np.einsum("ij,ij->i", self.Phi, self.Phi).max()) + slip
+                return float(2 * widest * residual / least * UP)
+        return np.inf
 
     def by_newton(self) -> Outcome:
         W, P, value = self._fit
@@ -125,3 +187,14 @@ class LogisticTask(Labelled):
             values = {"W": W[:, 1:].T, "b": W[:, 0], "P": P.T}
         balance = Check("feasibility", float(abs((P - self.T).sum(axis=1)).max() / len(self.X)))
         return Outcome(value, self.restore(values), checks=(balance,))
+
+
+def _residuals_and_entropy(T: Array, P: Array) -> tuple[Array, float]:
+    """T - P and P's entropy, where a point's own class gets exactly what the others leave."""
+    others = (abs(T - P) if len(T) == 1 else P * (1 - T)).clip(0, 1) * (1 - gamma(len(T) + 2))
+    rest = others.sum(axis=0)
+    if not rest.max() <= 1 - gamma(len(T)):
+        others /= np.maximum(rest * (1 + gamma(2 * len(T) + 2)), 1)
+        rest = others.sum(axis=0)
+    D = (2 * T - 1) * others if len(T) == 1 else T * rest - others
+    return D, float(entr(others).sum() + entr(1 - rest).sum())

@@ -12,11 +12,12 @@ import scipy.sparse as sp
 from ..algorithms import hinge, margin
 from ..algorithms.rows import Rows
 from ..answers import Discriminant
-from ..certificates.repair import ROUNDING, repair
+from ..arithmetic.numbers import gamma
 from ..errors import NotApplicableError
 from ..inputs import Array
 from ..solution import EPS, Bounds, Check, Outcome
 from .separability import SeparabilityTask
+from .violation import violation_bounds
 
 UNDECIDED = Outcome(nan, status="user_limit", unchecked="separability could not be decided in time")
 MAX_ROW_ENTRIES = 200_000_000
@@ -54,7 +55,7 @@ class PerceptronTask(SeparabilityTask):
 
     def _if_separable(self, yes: float, no: float) -> Bounds:
         value = yes if self.separable else no
-        return Bounds() if self.separable is None else Bounds(value, value, 1.0)
+        return Bounds() if self.separable is None else Bounds(value, value, 1.0, "exact")
 
     @property
     def separator_exists(self) -> Bounds:
@@ -66,7 +67,7 @@ class PerceptronTask(SeparabilityTask):
 
     @property
     def least_violation(self) -> Bounds:
-        return Bounds(0.0, 0.0, 1.0) if self.separable else self._violation[1]
+        return Bounds(0.0, 0.0, 1.0, "exact") if self.separable else self._violation[1]
 
     def separator_by_nnls(self) -> Outcome:
         separator, _ = self.decision
@@ -74,7 +75,7 @@ class PerceptronTask(SeparabilityTask):
             return UNDECIDED if self.separable is None else Outcome(inf, status="infeasible")
         top = max(map(abs, separator))
         w = np.array([float(entry / top) for entry in separator])
-        least = (self.rows @ w).min()
+        least = (self.rows @ w).min() - self.rows.rounding(w)
         if not least > 0:
             reason = "the classes are separable, but too narrowly for floats: use separability()"
             return Outcome(0.0, unchecked=reason)
@@ -89,7 +90,7 @@ class PerceptronTask(SeparabilityTask):
         return replace(found, values={"W": W if W.shape[1] > 1 else W * [0, 1]})
 
     def _margins(self, w: Array) -> Check:
-        shortfall = max(1 - (self.rows @ w).min() - self.rows.rounding(w), 0)
+        shortfall = max(1 - (self.rows @ w).min(), 0)
         return Check("feasibility", float(shortfall), where="the margins")
 
     def common_point_by_nnls(self) -> Outcome:
@@ -119,28 +120,13 @@ class PerceptronTask(SeparabilityTask):
         Z = np.ascontiguousarray(Rows(self.conditioned()["X"], self.codes)[:][:, first:])
         costs = np.ones(len(Z)) if self.weights is None else self.weights[self.rows.point]
         v, u = hinge.least_violation(Z, costs)
-        xi = np.maximum(1 - Z @ v, 0)
-        value = float(costs @ xi)
-        # Gordan's multipliers are an exact dual point, which settles hulls that barely touch.
-        exact = self._spread(self.decision[1]) / costs
-        lower = max(_dual_value(Z, u, costs), 1 / exact.max() if exact.any() else 0)
-        bounds = Bounds(min(float(lower), value), value * (1 + 1e-12))
-        return Outcome(value, {"w": basis @ v, "xi": xi, "lambda": u}), bounds
-
-
-def _dual_value(Z: Array, u: Array, costs: Array) -> float:
-    """The lower bound from u, once it satisfies Z'u = 0 and 0 <= u <= costs to rounding."""
-    u, best = u.clip(0, costs), 0.0
-    if np.all(abs(u @ Z) <= ROUNDING * (u @ abs(Z))):
-        return float(u.sum())
-    for start in (np.where(u < 1e-7 * costs, 0, u), u):
-        signed = np.ones(len(u), bool)
-        repaired = repair(sp.coo_array(Z.T), np.zeros(Z.shape[1]), start, signed, start)
-        if repaired is not None:
-            best = max(best, float(repaired.sum() / max(1, (repaired / costs).max())))
-        if best >= (1 - 1e-7) * u.sum():
-            break
-    return best
+        w, xi = basis @ v, np.maximum(1 - Z @ v, 0)
+        bounds = violation_bounds(self.X, self.codes, costs, w, u)
+        if not bounds.tight and self.decision[1]:
+            # Gordan's multipliers are an exact dual point, which settles hulls that barely touch.
+            heaviest = (self._spread(self.decision[1]) / costs).max()
+            bounds &= Bounds(float((1 - gamma(8)) / heaviest), basis="exact")
+        return Outcome(float(costs @ xi), {"w": w, "xi": xi, "lambda": u}), bounds
 
 
 class UpdateTask(PerceptronTask):
@@ -181,12 +167,10 @@ class MarginTask(PerceptronTask):
             bounds = _margin_bounds(rows, w, alpha, support)
             if bounds.error(w @ w / 2) < 1e-7:
                 return self._outcome(w, alpha), bounds
-        try:
-            shortest, multipliers = margin.finish(rows, support, True, self.seconds)
-        except TimeoutError as error:
-            return Outcome(nan, status="user_limit", unchecked=str(error)), Bounds()
+        shortest, multipliers = margin.finish(rows, support, True, self.seconds)
         w, value = np.array(shortest, dtype=float), float(sum(multipliers.values()) / 2)
-        return self._outcome(w, self._spread(multipliers)), Bounds(value, value)
+        bounds = Bounds(value * (1 - EPS), value * (1 + EPS), basis="exact")
+        return self._outcome(w, self._spread(multipliers)), bounds
 
     def _outcome(self, w: Array, alpha: Array) -> Outcome:
         return Outcome(w @ w / 2, {"w": w, "alpha": alpha}, checks=(self._margins(w),))
@@ -206,7 +190,9 @@ def _margin_bounds(rows: Rows, w: Array, alpha: Array, support: Array) -> Bounds
     """Any separator and any alpha >= 0, each at its best scale, bound |w|^2 / 2."""
     least = (rows @ w).min() - rows.rounding(w)
     Z, alpha = rows[support], alpha[support]
-    length = np.linalg.norm(abs(alpha @ Z) + len(alpha) * EPS * (alpha @ abs(Z)))
+    length = np.linalg.norm(abs(alpha @ Z) + (len(alpha) * EPS + rows.precision) * (alpha @ abs(Z)))
     if not (least > 0 and length > 0):
         return Bounds()
-    return Bounds(float(alpha.sum() / length) ** 2 / 2, float(w @ w / least**2) / 2)
+    rounding = gamma(4 * (len(alpha) + len(w)) + 16)
+    lower, upper = float(alpha.sum() / length) ** 2 / 2, float(w @ w / least**2) / 2
+    return Bounds(lower * (1 - rounding), upper * (1 + rounding), basis="exact")

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from .. import inputs
+from .. import clock, inputs
 from ..algorithms import margin
 from ..algorithms.rows import Rows, exact
 from ..certificates.proof import Proof
@@ -47,6 +47,7 @@ class SeparabilityTask(Labelled):
         try:
             separator, multipliers = margin.finish(self.rows, support, False, self.seconds)
         except TimeoutError:
+            clock.check()  # a caller's limit must not leave the decision cached as open
             return None, {}
         return separator, {} if separator else multipliers
 

@@ -6,14 +6,15 @@ from math import inf
 from typing import Any
 
 import numpy as np
-from scipy.linalg import lapack
 
 from .. import inputs
 from ..algorithms import kernels, smo
 from ..answers import Ball
+from ..arithmetic.numbers import ALLOWANCE, UP, Exact, U, decimal_offsets, gamma
 from ..errors import InputError, NotApplicableError
 from ..inputs import Array
-from ..solution import EPS, Bounds, Check, Outcome
+from ..solution import EPS, TOLERANCE, Bounds, Check, Outcome
+from .spheres import cost_bounds, indefiniteness
 from .task import Task
 
 MAX_TESTED = 5000  # rows of a kernel function's Gram matrix that are tested for definiteness
@@ -32,9 +33,12 @@ class Fit:
     primal: float
     dual: float
     rounding: float
+    state: smo.State
 
 
 class SvddTask(Task):
+    by_features = True  # the primal needs points, where the dual needs only their Gram matrix
+
     def __init__(self, X: Any, C: Any = None, weights: Any = None, **options: Any) -> None:
         for name in set(options).difference(OPTIONS):
             raise InputError(
@@ -53,45 +57,50 @@ class SvddTask(Task):
             self.C = inf if C is None else inputs.positive(C, "C", infinity=True)
         # No alpha exceeds 1, so a larger cap only harms the conditioning.
         self.caps = np.broadcast_to(np.minimum(self.C, 2.0), n).copy()
-        self.budget = self.caps.sum() if self.caps.sum() < 1 - 1e-12 else 1.0
+        self.budget = self.caps.sum() if self._room < -ALLOWANCE else 1.0
         self.given = {"X": self.X, "C": None if C is None else self.C, **options}
         self.given |= {} if weights is None else {"weights": weights}  # for gamma="scale"
-        self.untested = "" if self.kernel.semidefinite else self._test_kernel()
+        self.indefinite, self.untested = 0.0, ""
+        if not self.kernel.semidefinite:
+            self._test_kernel()
 
-    def _test_kernel(self) -> str:
-        """Refuse a kernel that has no feature space. Returns what was left untested."""
+    @cached_property
+    def _room(self) -> float:
+        """The sum of the caps less 1, with the right sign for their exact decimals."""
+        room = self.caps.sum() - 1
+        if abs(room) > gamma(len(self.caps) + 1):
+            return float(room)
+        return float((Exact.of_decimals(self.caps).sum() - Exact.of_floats(1.0)).interval.middle)
+
+    def _test_kernel(self) -> None:
+        """Refuse a kernel that has no feature space."""
         n, whole = len(self.X), isinstance(self.kernel, kernels.Precomputed)
         points = self.points if whole else self.points[:: -(-n // MAX_TESTED)]
-        K = self.kernel.block(points, points)
         eps = np.finfo(self.precision).eps if self.precision.kind == "f" else EPS
-        noise = (1e-12 + 8 * eps * len(K)) * abs(K).max() + 1e-300
-        if abs(K - K.T).max() > noise:
-            raise InputError("The kernel matrix is not symmetric. Pass k(x_i, x_j) for all pairs.")
-        centred = _centred(K)  # only differences of points matter
-        centred[np.diag_indices_from(centred)] += noise
-        if lapack.dpotrf(centred, overwrite_a=True)[1]:
-            raise InputError(
-                "The kernel is not positive semidefinite (PSD) on these data, even on "
-                "sum(alpha) = 1: it is indefinite, so no feature space exists. Use a PSD kernel."
+        self.indefinite = indefiniteness(self.kernel, points, float(eps))
+        if len(points) < n:
+            self.untested = (
+                f"unchecked: the kernel was tested for definiteness on {len(points)} of {n} rows"
             )
-        if len(points) == n:
-            return ""
-        return f"unchecked: the kernel was tested for definiteness on {len(points)} of {n} rows"
+
+    @property
+    def is_small(self) -> bool:
+        return super().is_small if self.linear else len(self.X) <= 200
 
     @cached_property
     def _frame(self) -> tuple[Array, float]:
-        """The centred points, or their Gram matrix, and their mean squared length."""
-        if self.linear:
-            centred = self.points - self.points.mean(axis=0)
+        """The centred features, or their Gram matrix, and their mean squared length."""
+        if self.linear or self.by_features:
+            points = self.points if self.linear else features_of(self.kernel, self.points)
+            centred = points - points.mean(axis=0)
             return centred, float(np.mean(np.sum(centred**2, axis=1))) or 1.0
-        inputs.require_small(len(self.X) ** 2, "The kernel matrix", GRAM_REMEDY)
-        K = _centred(self.kernel.block(self.points, self.points))
+        K = _centred_gram(self.kernel, self.points)
         return K, max(float(np.mean(np.diag(K))), 0.0) or 1.0
 
     def conditioned(self) -> dict[str, Any]:
         data, size = self._frame
         C = None if self.given["C"] is None else np.minimum(self.C, 2.0)
-        if self.linear:
+        if self.linear or self.by_features:
             return {"X": data / np.sqrt(size), "C": C}
         return {"X": data / size, "C": C, "kernel": "precomputed"}
 
@@ -102,16 +111,22 @@ class SvddTask(Task):
         size = self._frame[1]
         restored = {name: size * value for name, value in named.items() if name in ("r", "xi", "s")}
         restored |= {name: value for name, value in named.items() if name in ("alpha", "mu")}
+        if (
+            abs(np.sum(named.get("alpha", 0)) - 1) <= TOLERANCE
+        ):  # far from 0, the dual magnifies this
+            restored["alpha"] = named["alpha"] / named["alpha"].sum()
         if "beta" in named and np.max(self.C) <= 2:
             restored["beta"] = named["beta"]
+        if "xi" in named:  # at the true price, a solver's noise would cost more than it did
+            restored["xi"] = np.where(np.asarray(self.C) > 2, 0, restored["xi"])
         if "a" in named:
             shift = self.points.mean(axis=0) + self.kernel.origin if self.linear else 0
             restored["a"] = shift + np.sqrt(size) * named["a"]
         return restored
 
-    def _assess(self, alpha: Array, scores: Array) -> Fit:
+    def _assess(self, state: smo.State) -> Fit:
         """Weak duality. The centre's best radius gives an upper bound, and alpha a lower one."""
-        diagonal = self.kernel.diagonal(self.points)
+        alpha, scores, diagonal = state.alpha, state.scores, self.kernel.diagonal(state.points)
         center_norm = float(alpha @ (diagonal - scores)) / 2
         distances = np.maximum(scores + center_norm, 0)
         # Shrink the ball until the points outside it cost as much as the radius saves.
@@ -129,10 +144,11 @@ class SvddTask(Task):
             float(primal),
             self.budget * float(alpha @ distances),
             self.kernel.rounding * terms,
+            state,
         )
 
     def _fit_of(self, alpha: Array) -> Fit:
-        return self._assess(alpha, smo.scores_of(self.kernel, self.points, alpha))
+        return self._assess(smo.state_of(self.kernel, self.points, self.caps, alpha))
 
     @cached_property
     def fit(self) -> Fit:
@@ -143,17 +159,29 @@ class SvddTask(Task):
         found = None
         for _ in range(4):
             found = smo.enclose(self.kernel, self.points, self.caps, accuracy, found)
-            fit, accuracy = self._assess(*found), accuracy / 4
+            fit, accuracy = self._assess(found), accuracy / 4
             if fit.primal - fit.dual <= 4.5e-7 * fit.primal + fit.rounding:
                 break
         return fit
 
     @property
     def least_cost(self) -> Bounds:
+        return self._least_cost
+
+    @cached_property
+    def _least_cost(self) -> Bounds:
         if self._one_point:
-            return Bounds(0.0, 0.0, 1.0)
-        fit, slack = self.fit, self.fit.rounding * self.budget
-        return Bounds(min(fit.dual, fit.primal) - slack, fit.primal + slack)
+            return Bounds(0.0, 0.0, 1.0, "exact")
+        offsets = U * np.sqrt(np.einsum("ij,ij->i", self.X, self.X)) * UP
+        bounds = cost_bounds(
+            self.kernel, self.fit.state, self.fit.interval, offsets, self.indefinite
+        )
+        if not bounds.tight and isinstance(self.kernel, kernels.Linear | kernels.Gaussian):
+            # Far from the origin, it matters that each float stands for its shortest decimal.
+            points = self.kernel.points(self.X, decimal_offsets(self.X))
+            fit = self._assess(smo.state_of(self.kernel, points, self.caps, self.fit.alpha))
+            bounds &= cost_bounds(self.kernel, fit.state, fit.interval, 2 * U * offsets, 0.0)
+        return bounds
 
     @cached_property
     def _one_point(self) -> bool:
@@ -219,9 +247,14 @@ class HardTask(SvddTask):
 class DualTask(SvddTask):
     """The weights cannot sum to 1 if their caps do not."""
 
+    by_features = False
+
     @property
     def least_cost(self) -> Bounds:
-        return super().least_cost if self.budget == 1 else Bounds(-inf, -inf)
+        if self.budget < 1:
+            return Bounds(-inf, -inf, basis="exact")
+        bounds = super().least_cost
+        return bounds if self._room >= 0 else replace(bounds, basis="allowance")
 
     def by_smo(self) -> Outcome:
         return super().by_smo() if self.budget == 1 else Outcome(-inf, status="infeasible")
@@ -230,9 +263,12 @@ class DualTask(SvddTask):
 class OneClassTask(DualTask):
     """Centring would destroy the constant k(x, x) that the one-class SVM relies on."""
 
+    def _diagonal(self) -> Array:
+        return self.kernel.diagonal(self.X if self.linear else self.points) + self.kernel.offset
+
     def height(self) -> float:
         """The constant k(x, x). It refuses any other kernel."""
-        diagonal = self.kernel.diagonal(self.X if self.linear else self.points) + self.kernel.offset
+        diagonal = self._diagonal()
         if np.ptp(diagonal) > 1e-12 * abs(diagonal).max():
             raise NotApplicableError(
                 "The one-class SVM matches SVDD only where k(x, x) is constant, as for kernel=rbf."
@@ -251,8 +287,11 @@ class OneClassTask(DualTask):
 
     @property
     def least_norm(self) -> Bounds:
-        height = self.height()
-        return replace(self.least_cost.mapped(-0.5, height / 2), unit=height)
+        height, diagonal = self.height(), self._diagonal()
+        bounds = self.least_cost.mapped(-0.5, height / 2)
+        error = np.ptp(diagonal) + gamma(len(diagonal) + 8 * self.X.shape[1]) * abs(height)
+        error *= not isinstance(self.kernel, kernels.Gaussian)
+        return Bounds(bounds.lower - error, bounds.upper + error, min(height, 1.0), bounds.basis)
 
     def norm_by_smo(self) -> Outcome:
         height, found = self.height(), self.by_smo()
@@ -260,7 +299,16 @@ class OneClassTask(DualTask):
         return replace(found, value=(height - found.value) / 2, values=values)
 
 
-def _centred(K: Array) -> Array:
+def features_of(kernel: kernels.Kernel, points: Array) -> Array:
+    """Centred points that lie as far apart as the kernel says."""
+    sizes, directions = np.linalg.eigh(_centred_gram(kernel, points))
+    kept = sizes >= min(1e-15 * len(points) * sizes[-1], sizes[-1])
+    return directions[:, kept] * np.sqrt(sizes[kept].clip(0))
+
+
+def _centred_gram(kernel: kernels.Kernel, points: Array) -> Array:
+    inputs.require_small(len(points) ** 2, "The kernel matrix", GRAM_REMEDY)
+    K = kernel.block(points, points)
     K = K - K.mean(axis=0)
     K -= K.mean(axis=1, keepdims=True)
     return (K + K.T) / 2

@@ -33,6 +33,15 @@ class Task:
         """The conditioned problem's variables and multipliers, in the user's units."""
         return named
 
+    @property
+    def is_small(self) -> bool:
+        """Whether the formulation is quick to build, so that a tuned answer can be put into it."""
+        return np.size(self.given.get("X", 0)) <= 1_000_000
+
+    def objective(self, quantity: str | None, named: dict[str, Any]) -> float | None:
+        """What a closed form's variables attain, since it has no problem to put them into."""
+        return None
+
     def answer(self, named: dict[str, Any]) -> Any:
         """The classifier, projection or ball that these variables and multipliers describe."""
         return None

@@ -1,0 +1,1 @@
+"""Arithmetic that accounts for every rounding. With `certificates.core`, it is what proofs trust."""

@@ -1,0 +1,104 @@
+"""What a certificate keeps, so that it can later write a script or find a conflict."""
+
+from dataclasses import dataclass
+from math import inf
+
+import cvxpy as cp
+import numpy as np
+
+from ..errors import NotCoveredError
+from ..expressions import tree
+from ..quiet import no_warnings
+from .conflicts import Conflict, Member, find_conflict
+from .reading import Reading
+from .script import write_script
+from .search.prover import Prover
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Evidence:
+    """It holds copies of the numbers, so a later change to the problem does not reach it."""
+
+    prover: Prover
+    sense: int
+    value: float
+    names: dict[str, list[int]]  # the columns of each of the user's variables
+    members: list[Member]
+
+    @classmethod
+    def of(cls, reading: Reading, prover: Prover, value: float) -> "Evidence":
+        names = {
+            v.name(): np.ravel(reading.columns(v)).tolist() for v in reading.problem.variables()
+        }
+        members = _members(reading) if prover.lower.value == inf else []
+        return cls(prover, reading.sense, value, names, members)
+
+    def script(self) -> str:
+        with no_warnings, np.errstate(all="ignore"):
+            return write_script(self.prover, self.sense, self.value, self.names)
+
+    def conflict(self) -> Conflict | None:
+        with no_warnings, np.errstate(all="ignore"):
+            return find_conflict(self.prover.program, self.members) if self.members else None
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Deferred:
+    """For an answer that a method bounded in its own way. The general proof waits until needed."""
+
+    problem: cp.Problem
+    value: float
+
+    def _evidence(self) -> Evidence:
+        try:
+            with no_warnings, np.errstate(all="ignore"):
+                reading = Reading(self.problem)
+                prover = Prover(reading.program)
+                prover.search(lambda bounds: bounds.tight)
+        except NotCoveredError as error:
+            raise ValueError(f"The problem as written cannot be rechecked: {error}.") from None
+        return Evidence.of(reading, prover, self.value)
+
+    def script(self) -> str:
+        return self._evidence().script()
+
+    def conflict(self) -> Conflict | None:
+        return self._evidence().conflict()
+
+
+def _members(reading: Reading) -> list[Member]:
+    """Each row or cone of each constraint, and the domains that its atoms imply."""
+    problem, members = reading.problem, []
+    positions = {id(constraint): i for i, constraint in enumerate(problem.constraints)}
+    implied: dict[int, list] = {}
+    for block in reading.blocks:
+        if not block.part.stated and not isinstance(block.part.owner, cp.Variable):
+            implied.setdefault(id(block.part.owner), []).append(block)
+    support = {
+        key: np.concatenate([np.r_[b.rows] for b in blocks]) for key, blocks in implied.items()
+    }
+
+    def name(owner: tree.Node) -> str:
+        known = id(owner) in positions
+        return tree.describe(owner, positions[id(owner)]) if known else tree.name_of(owner, problem)
+
+    for key, blocks in implied.items():
+        members.append(
+            Member(
+                f"the domain of an atom in {name(blocks[0].part.owner)}", None, None, support[key]
+            )
+        )
+    for block in reading.blocks:
+        owner, constraint = block.part.owner, block.part.constraint
+        if block.part.stated or isinstance(owner, cp.Variable):
+            lines = np.r_[block.rows].reshape(block.count, -1)
+            shape = constraint.shape if block.mixing is None else (block.count,)
+            title, label = name(owner), getattr(owner, "label", None) if block.part.stated else None
+            for place, rows in zip(np.ndindex(shape), lines, strict=True):
+                row = None if len(lines) == 1 else place[0] if len(place) == 1 else place
+                members.append(
+                    Member(
+                        title, label, row, rows, support.get(id(owner)), positions.get(id(owner))
+                    )
+                )
+    return members
