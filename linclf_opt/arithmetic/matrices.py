@@ -14,6 +14,7 @@ import scipy.sparse as sp
 from ..inputs import Array
 from .numbers import TINY, UP, Interval, Numbers, Values, gamma
 
+FEW = 20_000  # entries, which numpy multiplies sooner than SciPy can start
 MOST_PRODUCTS = 4_000_000  # to hold one by one. A larger matrix product is left to SciPy.
 
 
@@ -75,6 +76,13 @@ class Matrix:
     def floats(self) -> Array:
         return self.entries.interval.middle
 
+    @property
+    def is_picking(self) -> bool:
+        """Whether each row picks one entry, as a variable's rows do."""
+        ones = self.entries.interval
+        single = len(self.rows) == self.height and np.all(np.diff(self.starts) == 1)
+        return bool(single and np.all(ones.middle == 1) and not ones.radius.any())
+
     def positions(self, rows: Array) -> tuple[Array, Array]:
         """For every entry of these rows: its row's place in the list, and its own position."""
         starts = self.starts[rows]
@@ -101,7 +109,7 @@ class Matrix:
         return Matrix(self.rows, self.columns, -self.entries, self.height)
 
     def __matmul__(self, other: "Matrix") -> "Matrix":
-        count = np.diff(other.starts)[self.columns].sum()
+        count = np.diff(other.starts) @ np.bincount(self.columns, minlength=other.height)
         if count > max(MOST_PRODUCTS, 4 * (len(self.rows) + len(other.rows))):
             return _large_product(self, other)
         return _product(self, other)
@@ -111,12 +119,35 @@ class Matrix:
 
     def estimate(self, point: Array) -> Array:
         """`times` in plain floats."""
+        if len(self.rows) > FEW:
+            return self._compiled[0] @ point[: self._compiled[0].shape[1]]
         return np.bincount(self.rows, self.floats * point[self.columns], self.height).astype(float)
 
     def terms(self, point: Array) -> Array:
         """The size that each row would have if none of its terms cancelled."""
+        if len(self.rows) > FEW:
+            return self._compiled[1] @ abs(point[: self._compiled[1].shape[1]])
         terms = abs(self.floats * point[self.columns])
         return np.bincount(self.rows, terms, self.height).astype(float)
+
+    def pulled(self, weights: Array, width: int) -> Array:
+        """For each column, the weighted sum of its entries' sizes."""
+        if len(self.rows) > FEW:
+            sums = weights @ self._compiled[1]
+            return np.concatenate([sums, np.zeros(width - len(sums))])
+        return np.bincount(self.columns, abs(self.floats) * weights[self.rows], width)
+
+    @cached_property
+    def movable(self) -> Array:
+        """How many variables each row has."""
+        return np.diff(self.starts) - np.bincount(
+            self.rows[self.columns == 0], minlength=self.height
+        )
+
+    @cached_property
+    def _compiled(self) -> tuple[sp.csr_array, sp.csr_array]:
+        width = int(self.columns.max()) + 1
+        return self.sparse(width), self.sparse(width, abs(self.floats))
 
     def sparse(self, width: int, values: Array | None = None) -> sp.csr_array:
         values = self.floats if values is None else values
@@ -128,6 +159,8 @@ def _places(rows: Array, columns: Array) -> Array:
 
 
 def _product(left: Matrix, right: Matrix) -> Matrix:
+    if right.is_picking:
+        return left.renumbered(right.columns)
     mine, theirs = right.positions(left.columns)
     entries = left.entries[mine] * right.entries[theirs]
     return Matrix.summed(left.rows[mine], right.columns[theirs], entries, left.height)

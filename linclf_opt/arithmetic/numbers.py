@@ -123,11 +123,13 @@ class Interval:
     def __mul__(self, other: Any) -> "Interval":
         other = _interval(other)
         left, right, product = abs(self.middle), abs(other.middle), self.middle * other.middle
-        reach = left + self.radius
-        radius = reach * other.radius + self.radius * right
-        radius += (U * abs(product)) * ((left != 1) & (right != 1))
-        underflow = (abs(product) < 1e-250) & (reach > 0) & (right + other.radius > 0)
-        return Interval(product, radius * UP + TINY * underflow)
+        size, radius = abs(product), self.radius * right
+        if other.radius.any():
+            radius = radius + (left + self.radius) * other.radius
+        radius = (radius + U * size * ((left != 1) & (right != 1))) * UP
+        if (small := size < 1e-250).any():  # it may have underflowed, unless a factor is zero
+            radius = radius + TINY * (small & ~self.is_zero & ~other.is_zero)
+        return Interval(product, radius)
 
     __radd__, __rmul__ = __add__, __mul__
 
@@ -169,13 +171,12 @@ class Interval:
         high = (large + self.middle) - large
         low = self.middle - high
         radius = np.bincount(groups, self.radius + gamma(len(groups)) * abs(low), count)
-        rest = Interval(np.bincount(groups, low, count), radius * UP)
-        return rest + np.bincount(groups, high, count)
+        rest = np.bincount(groups, low, count)
+        middle = np.bincount(groups, high, count) + rest
+        return Interval(middle, (radius + np.minimum(abs(rest), U * abs(middle))) * UP)
 
     def sum(self) -> "Interval":
-        flat = Interval(
-            self.middle.ravel(), np.broadcast_to(self.radius, self.middle.shape).ravel()
-        )
+        flat = Interval(self.middle.ravel(), self.radius.ravel())
         return flat.sum_by(np.zeros(self.middle.size, int), 1)[0]
 
     def zeroed(self, which: Array) -> "Interval":

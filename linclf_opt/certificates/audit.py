@@ -91,7 +91,7 @@ class Judge:
         prover = self.prover
         with suppress(TimeoutError):
             prover.search(lambda bounds: bounds.tight, tol)
-        if prover.bounds.tight:
+        if prover.bounds.tight or prover.x is not None:
             return self.answer_from(
                 Guess(_claim(prover.upper.value), prover.x, prover.y), checked=True
             )
@@ -173,6 +173,8 @@ class Judge:
         if answer.values is not None:
             scale = bounds.scale if bounds.tight else abs(answer.value)
             checks = Point(self.problem, answer.values, scale, answer.checked).checks(answer.value)
+            if not bounds.tight and answer.checked:
+                return certify(answer.value, bounds, *checks, why=why)
             if answer.y is None or not self.reading.has_multipliers(answer.y):
                 checks = certify(answer.value, bounds, *checks, why=why).checks
                 return Certificate(checks, bounds, "unchecked: there are no multipliers to check")

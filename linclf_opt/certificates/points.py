@@ -14,7 +14,7 @@ from ..arithmetic.numbers import ALLOWANCE
 from ..expressions import tree
 from ..expressions.tree import EQUALITIES, Node, dense, kind
 from ..inputs import Array
-from ..solution import TOLERANCE, Check, attains
+from ..solution import TOLERANCE, WRONG, Check, attains
 from .layouts import is_linear, layout_of, sign_of
 from .search.geometry import shape_of
 
@@ -70,10 +70,7 @@ class Point:
         yield from ((constraint, i, "") for i, constraint in enumerate(problem.constraints))
 
     def _linear_miss(self, constraint: Node) -> float:
-        """Relative to the row's constant, so that large terms that cancel excuse nothing.
-
-        A row with no constant is judged by its terms.
-        """
+        """Relative to the row's terms. But terms that cancel do not excuse a wrong constant."""
         expression = constraint.expr
         rows = sign_of(constraint) * self(expression)
         miss = abs(rows) if kind(constraint) in EQUALITIES else np.maximum(-rows, 0)
@@ -84,7 +81,7 @@ class Point:
         terms = _finite(tree.linear_parts(expression, self))
         slopes = _finite(tree.linear_parts(expression, lambda _: 1.0))
         slopes = slopes - _finite(tree.linear_parts(expression, lambda _: 0.0))
-        sizes = np.where(constant > 0, constant, terms)
+        sizes = np.where(constant > 0, np.minimum(terms, constant * WRONG / TOLERANCE), terms)
         floor = np.where(slopes > 0, np.minimum(slopes, 1), 1) * self._floor(terms)
         return float(np.max(miss / np.maximum(sizes, floor)))
 
@@ -107,7 +104,8 @@ class Point:
 
     def _floor(self, sizes: Array) -> float:
         """A row such as x >= 0 vanishes, so it takes its size from its fellows or the optimum."""
-        return min(1.0, max(self.scale, float(sizes.max()))) or 1.0
+        size = max(self.scale, float(sizes.sum())) or 1.0
+        return size if self.checked else min(size, 1.0)
 
     def _noise(self, node: Node) -> Array:
         return ALLOWANCE * _finite(self._gross(node)) if self.checked else np.zeros(node.shape)

@@ -55,10 +55,10 @@ def _exactly(system: System, witness: Witness) -> list[str]:
     """The core may have shown only that a solution lies near the witness. Find one."""
     if np.isnan(witness.floats[0]):
         raise ValueError("The lower bound rests on the sign of the objective, which has no script.")
-    if witness.freedom is not None:
+    if witness.steps:
         found = (w for w in vertex_points(system, witness.floats) if not w.allowance)
         witness = next((w for w in found if verdicts.solves(system, w)), witness)
-        if witness.freedom is not None:
+        if witness.steps:
             raise ValueError("The proof is too large to write out in fractions.")
     point = witness.point if isinstance(witness.point, Exact) else Exact.of_floats(witness.floats)
     return [*map(str, point.values)]

@@ -22,7 +22,7 @@ from ..formulations import Formulation
 from ..solution import WIDE, Bounds, Certificate, Outcome, Solution, attains, worst_of
 from ..tasks.task import Task
 from .building import build_problem
-from .running import run
+from .running import SOLVERS_SHARE, run
 
 DIRECT = "DIRECT"  # the "solver" of a formulation that computes its own answer
 SEARCH = "search"  # in place of a solver: the proof's own solves, whose point is the answer
@@ -70,7 +70,7 @@ def _stopped(settings: Settings) -> str:
 
 
 def _in_time(solution: Solution, settings: Settings) -> Solution:
-    if solution.verified or clock.remaining() > 0:
+    if solution.verified or clock.remaining() > (1 - SOLVERS_SHARE) * (settings.time_limit or 0):
         return solution
     certificate = replace(solution.certificate, unchecked=_stopped(settings))
     status = "user_limit" if solution.status == "solver_error" else solution.status

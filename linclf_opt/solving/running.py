@@ -12,6 +12,8 @@ from ..expressions import tree
 from ..quiet import no_prints
 from .solvers import HIGHS_NULL_SPACE, native_options, own_status
 
+SOLVERS_SHARE = 0.8  # of a time limit. The rest is left for the proof
+
 
 def run(problem: cp.Problem, solver: str, tol: float | None, options: dict[str, Any]) -> None:
     """Leave the answer in the problem. Any way in which the solver can fail is a SolverError."""
@@ -28,7 +30,7 @@ def run(problem: cp.Problem, solver: str, tol: float | None, options: dict[str, 
 def _run(problem: cp.Problem, solver: str, tol: float | None, given: dict[str, Any]) -> None:
     data, chain, inverse = _compiled(problem, solver, dict(given))
     clock.check()
-    seconds = clock.remaining()
+    seconds = clock.remaining() * SOLVERS_SHARE
     options = native_options(solver, tol, seconds if seconds < np.inf else None, given)
     verbose = options.pop("verbose", False)
     if solver == "HIGHS":

@@ -16,7 +16,7 @@ from .solvers import installed
 
 # With no solver named, go from the most accurate request to the ones that fail in other ways.
 LADDER = ((SEARCH, None), ("HIGHS", 1e-9), ("OSQP", 1e-9), ("SCS", 1e-9))
-FALLBACK_SECONDS = 10.0  # HiGHS can cycle for ever on a degenerate QP
+FALLBACK_SECONDS = 3.0  # HiGHS can cycle for ever on a degenerate QP
 
 
 def solve(

@@ -4,13 +4,22 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+import scipy.sparse as sp
 
 from ...arithmetic.definite import distance_to_solution
 from ...arithmetic.matrices import Matrix
-from ...arithmetic.numbers import ALLOWANCE, UP, Interval, Values
+from ...arithmetic.numbers import ALLOWANCE, TINY, UP, Interval, Values
 from ...inputs import Array
 from ...solution import TOLERANCE
 from .program import Program, System
+
+
+@dataclass(frozen=True, eq=False)
+class Step:
+    """Some equalities, and the unit in which each variable may move to meet them: 0 if not at all."""
+
+    rows: Array
+    freedom: Array
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,7 +27,7 @@ class Witness:
     """A point that is claimed to solve a system, in one of three ways."""
 
     point: Values
-    freedom: Array | None = None  # the equalities hold after a small move, in these units
+    steps: tuple[Step, ...] = ()  # the equalities hold after these small moves
     allowance: bool = False  # or the point solves the system once its numbers move by a few ulps
 
     @property
@@ -48,29 +57,53 @@ def solves(system: System, witness: Witness) -> Solved | None:
     rows = system.matrix.times(point)
     if witness.allowance:
         rows, moves = _with_allowance(system, rows.interval, witness.floats)
-    elif witness.freedom is not None and not rows[system.equal].is_zero.all():
-        point = _moved_onto_equalities(system, point, rows, witness.freedom)
-        rows = system.matrix.times(point).zeroed(system.equal)
+    elif witness.steps:
+        point, met = _moved_onto_equalities(system, point, rows, witness.steps)
+        rows = system.matrix.times(point).zeroed(met)
     linear = rows[system.equal].is_zero.all() and rows[system.signed].is_nonneg.all()
     if linear and all(cone.holds(rows[cone.rows]) for cone in system.cones):
         return Solved(point, moves)
     return None
 
 
-def _moved_onto_equalities(system: System, point: Interval, rows: Interval, freedom: Array) -> Any:
-    """An interval around the point that holds an exact solution of the equalities."""
-    freedom = np.r_[0, abs(freedom[1:])]
-    E = system.matrix.where(system.equal[system.matrix.rows] & (freedom > 0)[system.matrix.columns])
-    wanted = system.equal & ((np.diff(E.starts) > 0) | ~rows.is_zero)
-    scaled = E.entries.interval * freedom[E.columns]
-    shape = int(wanted.sum()), system.width
-    if np.prod(shape) <= max(40_000, 20 * len(E.rows)):  # then dense arithmetic is quicker
+def _moved_onto_equalities(
+    system: System, point: Interval, rows: Interval, steps: tuple[Step, ...]
+) -> tuple[Interval, Array]:
+    """An interval around the point, and the equalities that some point inside it meets exactly."""
+    M, entries = system.matrix, system.matrix.entries.interval
+    radius, met, residual = np.zeros(system.width), np.zeros(M.height, bool), rows.size
+    for step in steps:
+        freedom = np.r_[0, abs(step.freedom[1:])]
+        moving = np.flatnonzero((freedom > 0)[M.columns])
+        if met[M.rows[moving]].any():  # it would undo an earlier step
+            break
+        own = moving[step.rows[M.rows[moving]]]
+        places = (np.cumsum(step.rows) - 1)[M.rows[own]], M.columns[own]
+        move = _move(entries[own], places, freedom, residual[step.rows])
+        effects = entries[moving].size * move[M.columns[moving]] + TINY
+        residual = (residual + np.bincount(M.rows[moving], effects, M.height)) * UP
+        radius, met = (radius + move) * UP, met | step.rows
+    return point + Interval(np.zeros(system.width), radius), met
+
+
+def _move(entries: Interval, places: tuple[Array, Array], freedom: Array, residual: Array) -> Array:
+    """How far each variable may have to move to cancel residuals of this size."""
+    (rows, columns), move = places, np.zeros(len(freedom))
+    kept, columns = np.unique(columns, return_inverse=True)
+    shape = len(residual), len(kept)
+    if np.array_equal(rows, np.arange(shape[0])) and shape[0] == shape[1]:  # one variable a row
+        move[places[1]] = (entries.reciprocal() * residual).size
+        return move
+    scaled = entries * freedom[places[1]]
+    if shape[0] * shape[1] <= max(200_000, 20 * len(rows)):  # then dense arithmetic is quicker
         parts: Any = np.zeros((2, *shape))
-        parts[:, (np.cumsum(wanted) - 1)[E.rows], E.columns] = scaled.middle, scaled.radius
+        parts[:, rows, columns] = scaled.middle, scaled.radius
     else:
-        parts = (E.sparse(system.width, part)[wanted] for part in (scaled.middle, scaled.radius))
-    distance = distance_to_solution(*parts, rows[wanted].size)  # type: ignore[call-arg]
-    return point + Interval(np.zeros(system.width), (Interval(freedom) * distance).size)
+        parts = [
+            sp.csr_array((a, (rows, columns)), shape=shape) for a in (scaled.middle, scaled.radius)
+        ]
+    move[kept] = (Interval(freedom[kept]) * distance_to_solution(parts[0], parts[1], residual)).size
+    return move
 
 
 def _with_allowance(system: System, rows: Interval, point: Array) -> tuple[Interval, Array]:
@@ -202,7 +235,7 @@ def _box(system: System) -> Interval:
     """What the inequalities a x_j + b >= 0 alone allow."""
     M = system.matrix
     varying = M.columns > 0
-    alone = system.signed & (np.bincount(M.rows[varying], minlength=M.height) == 1)
+    alone = system.signed & (M.movable == 1)
     slopes = M.where(varying & alone[M.rows])
     a, origin = slopes.entries.interval, Interval(np.eye(1, system.width)[0])
     ends = -M.times(origin)[slopes.rows] / a

@@ -29,6 +29,10 @@ class Shape:
         """The tangent planes near points inside, and the line to which each belongs."""
         raise NotImplementedError
 
+    def vital(self, lines: Array) -> Array:
+        """The entries that are zero only at an edge of the cone."""
+        return self.inward(lines) != 0
+
     def forced(self, zero: Array) -> Array:
         """The entries that must be zero if these are."""
         return self.scales(np.where(zero, 0.0, 1.0)) == 0
@@ -90,6 +94,9 @@ class Exponential(Shape):
         slope, ones = np.log(z / y) - 1, np.ones(len(lines))
         normals = [-1 - slope, ones, y / z] if self.cone.dual else [-ones, slope, y / z]
         return np.column_stack(normals), np.arange(len(lines))
+
+    def vital(self, lines: Array) -> Array:
+        return np.broadcast_to([self.cone.dual, not self.cone.dual, True], lines.shape)
 
     def forced(self, zero: Array) -> Array:
         zero = zero.copy()

@@ -29,22 +29,26 @@ class Local:
 
 def sizes_at(matrix: Matrix, point: Array) -> Array:
     """A size for each variable. One that vanishes takes it from the other terms of its rows."""
-    rows, columns, entries, width = matrix.rows, matrix.columns, abs(matrix.floats), len(point)
-    norms = np.bincount(columns, entries**2, width)
-    sizes = abs(point)
+    norms, sizes = np.bincount(matrix.columns, matrix.floats**2, len(point)), abs(point)
     for _ in range(2):  # in |w| <= t with both near zero, t learns from w in the second round
-        reach = np.bincount(columns, entries * matrix.terms(sizes)[rows], width)
+        reach = matrix.pulled(matrix.terms(sizes), len(point))
         sizes = np.maximum(abs(point), 0.05 * reach / np.where(norms > 0, norms, 1))
         sizes[0] = 1
     return np.where(sizes > 0, sizes, 1e-6 * (sizes[1:].max(initial=0) or 1))
 
 
-def look(system: System, point: Array, margin: float, push: float = 0.0) -> Local:
-    """Aim inside by `margin` of each row's terms, and by `push` times the worst violation."""
+def look(
+    system: System, point: Array, margin: float, push: float = 0.0, exact: bool = False
+) -> Local:
+    """Aim inside by `margin` of each row's terms, and by `push` times the worst violation.
+
+    With `exact`, each row is summed with no more error than its products have.
+    """
     M, sizes = system.matrix, sizes_at(system.matrix, point)
-    values, terms = M.times(Interval(point)).middle, M.terms(sizes) + 1e-300
+    values = M.times(Interval(point)).middle if exact else M.estimate(point)
+    terms = M.terms(sizes) + 1e-300
     varying = M.columns > 0
-    movable = terms * (np.bincount(M.rows[varying], minlength=M.height) > 0)
+    movable = terms * (M.movable > 0)
     missed = np.where(system.equal, abs(values), -values * system.signed)
     shapes = [shape_of(cone) for cone in system.cones]
     deficits = [s.deficit(values[s.cone.rows], movable[s.cone.rows]) for s in shapes]
@@ -96,9 +100,9 @@ def with_zeros(system: System, point: Array, threshold: float) -> System:
     equal, curved, flipped = system.equal | (abs(values) <= threshold), [], []
     for cone in system.cones:
         shape = shape_of(cone)
-        inward = shape.inward(values[cone.rows])
-        zero = equal[cone.rows] | shape.forced(equal[cone.rows] & (inward != 0))
-        edge = (zero & (inward != 0)).any(axis=1)
+        vital = shape.vital(values[cone.rows])
+        zero = equal[cone.rows] | shape.forced(equal[cone.rows] & vital)
+        edge = (zero & vital).any(axis=1)
         equal[cone.rows] = zero & edge[:, None]
         flipped.append(cone.rows[edge][values[cone.rows[edge]] < 0])
         curved += [cone.only(~edge)] if not edge.all() else []

@@ -2,14 +2,15 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from itertools import chain
 from math import inf
 
 import numpy as np
 
+from ...algorithms.threads import own_threads
 from ...arithmetic.matrices import Matrix
-from ...arithmetic.numbers import Interval
+from ...arithmetic.numbers import Exact, Interval
 from ...inputs import Array
 from ...solution import TOLERANCE, Bounds
 from ..core import verdicts
@@ -50,8 +51,12 @@ class Prover:
     def bounds(self) -> Bounds:
         lower, upper = self.lower.value, self.upper.value
         basis = "exact" if self.lower.proved and self.upper.proved else "allowance"
-        at_origin = abs(self.program.estimate(np.eye(1, self.program.width)[0]))
-        return Bounds(lower, upper, min(at_origin, 1.0) or 1.0, basis)  # type: ignore[arg-type]
+        return Bounds(lower, upper, self._unit, basis)  # type: ignore[arg-type]
+
+    @cached_property
+    def _unit(self) -> float:
+        """What a value beside an optimum of exactly zero is measured against."""
+        return min(abs(self.program.estimate(np.eye(1, self.program.width)[0])), 1.0) or 1.0
 
     @property
     def x(self) -> Array | None:
@@ -82,7 +87,7 @@ class Prover:
         if self.searched or enough(self.bounds):
             return
         self.searched = True
-        for guess in self._guesses(tol or 1e-10):
+        for guess in self._guesses(tol or 1e-9):
             self.consider(guess)
             if enough(self.bounds):
                 return
@@ -115,20 +120,16 @@ class Prover:
         """Turn a guess into bounds. Without `solving`, the program is not solved again."""
         self.first, self.source, x, y = self.first or guess, guess.source, guess.x, guess.y
         self.claims.append(guess.claim)
-        if guess.claim == "infeasible":
-            self._infeasible(guess)
-        elif guess.claim == "unbounded" and x is not None:
-            self._unbounded(x)
-        elif x is not None and y is not None and np.isfinite(x).all() and np.isfinite(y).all():
-            steps = [
-                self._directly,
-                self._zero,
-                self._shifted,
-                *[self._on_the_face] * self._is_small,
-            ]
-            for step in steps if solving else steps[:2]:
-                if not self.bounds.tight:
-                    step(x, y)
+        with own_threads():  # waking BLAS's threads would take longer than these small products
+            if guess.claim == "infeasible":
+                self._infeasible(guess)
+            elif guess.claim == "unbounded" and x is not None:
+                self._unbounded(x)
+            elif x is not None and y is not None and np.isfinite(np.r_[x, y]).all():
+                steps = [self._directly, self._zero, self._shifted, self._on_the_face]
+                for step in steps[: 3 + self._is_small if solving else 2]:
+                    if not self.bounds.tight:
+                        step(x, y)
 
     def _keep(self, side: str, bound: Bound | None, *witnesses: Witness) -> bool:
         if bound is not None:
@@ -256,11 +257,15 @@ def _repairs(system: System, point: Array) -> Iterator[Witness]:
         yield witness
         point = witness.floats
     yield from vertex_points(system, point)
+    if system.cones and system.width <= 1000 and system.matrix.entries.has_fractions:
+        # Where a cone only touches the other constraints, the one point may be a round one.
+        digits = -int(np.log10(abs(point).max()))
+        yield from (Witness(Exact.of_decimals(point.round(max(digits + k, 0)))) for k in (7, 3))
 
 
 def _without_margins(remaining: Iterator[Witness]) -> Iterator[Witness]:
     """Where the margins of an interior point cost too much, go on to the exact points."""
-    return (w for w in remaining if w.freedom is None and not w.allowance)
+    return (w for w in remaining if not w.steps and not w.allowance)
 
 
 def _on_edges(system: System, point: Array, reference: float) -> Iterator[Witness]:
@@ -289,8 +294,7 @@ def _rays(system: System, ray: Array) -> Iterator[Witness]:
 def _inward(system: System, point: Array) -> Array:
     """A step into every cone, in proportion to the rows' terms."""
     M, shift = system.matrix, np.zeros(system.matrix.height)
-    varying = np.bincount(M.rows[M.columns > 0], minlength=M.height) > 0
-    values, terms = M.estimate(point), M.terms(sizes_at(M, point)) * varying
+    values, terms = M.estimate(point), M.terms(sizes_at(M, point)) * (M.movable > 0)
     for cone in system.cones:
         shift[cone.rows] = SHIFT * shape_of(cone).inward(values[cone.rows]) * terms[cone.rows]
     return shift

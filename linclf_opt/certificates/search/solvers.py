@@ -50,8 +50,7 @@ class Units:
     def near(cls, program: Program, x: Array) -> "Units":
         """In which x is the origin, and the rows and the objective have a size near 1."""
         system, M = program.constraints, program.constraints.matrix
-        varying = M.columns > 0
-        counts = np.bincount(M.rows[varying], minlength=M.height)
+        counts = M.movable
         bound = system.signed & (np.diff(M.starts) == 1) & (counts == 1)
         terms = M.terms(x)
         sizes = np.maximum(abs(M.estimate(x)), 1e-9 * terms) + 1e-100

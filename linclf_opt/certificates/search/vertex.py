@@ -41,7 +41,7 @@ def _polished(system: System, point: Array) -> Array | None:
     """A point whose linear rows hold to rounding, and which lies inside the cones."""
     height = system.matrix.height
     for attempt in range(6):
-        local = look(system, point, 1e-13 * 4**attempt, push=attempt > 1)
+        local = look(system, point, 1e-13 * 4**attempt, push=attempt > 1, exact=True)
         rounding = np.zeros(len(local.values))
         rounding[:height] = U * system.matrix.terms(point)
         equal, signed = (np.flatnonzero(rows) for rows in (system.equal, system.signed))
