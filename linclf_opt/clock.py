@@ -6,6 +6,8 @@ from contextvars import ContextVar
 from math import inf
 from time import perf_counter
 
+STEP_SECONDS = 600.0  # for a step of a derivation: long enough to stop only an endless loop
+
 _end: ContextVar[float] = ContextVar("end", default=inf)
 
 
@@ -17,6 +19,14 @@ def limit(seconds: float | None) -> Iterator[None]:
         yield
     finally:
         _end.reset(token)
+
+
+@contextmanager
+def paused() -> Iterator[None]:
+    """Do not count the time that the code inside takes."""
+    start = perf_counter()
+    yield
+    _end.set(_end.get() + perf_counter() - start)
 
 
 def remaining() -> float:

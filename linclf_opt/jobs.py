@@ -1,9 +1,6 @@
 """Run independent jobs, in this process or through joblib, and keep what has finished."""
 
-import ctypes
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from threading import Timer, get_ident
 from typing import Any
 
 from .errors import InputError
@@ -19,16 +16,13 @@ class Interrupted(KeyboardInterrupt):
         self.finished = finished
 
 
-class OutOfTime(SystemExit):
-    """Not an Exception, so that the code which it stops does not catch it by accident."""
-
-
 def run_jobs(
     function: Callable[..., Any],
     jobs: Sequence[tuple],
     lost: Callable[..., Any],
     n_jobs: int | None,
     progress: Progress | None = None,
+    prefer: str | None = None,
 ) -> list[Any]:
     """`function(*job)` for each job, or `lost(reason, *job)` for one that takes its worker down.
 
@@ -39,7 +33,7 @@ def run_jobs(
         raise InputError("n_jobs must not be 0. Use 1 for this process, or -1 for every core.")
     done: dict[int, Any] = {}
     try:
-        for i, result in _results(function, dict(enumerate(jobs)), lost, n_jobs):
+        for i, result in _results(function, dict(enumerate(jobs)), lost, n_jobs, prefer):
             done[i] = result
             if progress:
                 progress(len(done), len(jobs))
@@ -53,15 +47,28 @@ def _results(
     waiting: dict[int, tuple],
     lost: Callable[..., Any],
     n_jobs: int | None,
+    prefer: str | None,
 ) -> Iterator[tuple[int, Any]]:
     from joblib import Parallel, delayed, effective_n_jobs
+    from joblib.parallel import get_active_backend
 
+    options: dict[str, Any] = {
+        "return_as": "generator_unordered",
+        "batch_size": 1,
+        "prefer": prefer,
+    }
+    backend = get_active_backend()[0]
+    if type(backend).__name__ == "MultiprocessingBackend":  # it hangs if a worker dies
+        options["backend"] = "loky"
+    elif not backend.supports_return_generator:
+        options["return_as"] = "list"
+    n_jobs = n_jobs or get_active_backend()[1]
     suspects = 0  # a dead worker does not say which job it had, so try those in flight one by one
     while waiting:
         batch = list(waiting)[: 1 if suspects else None]
         calls = [delayed(_numbered)(i, function, waiting[i]) for i in batch]
         try:
-            for i, result in Parallel(n_jobs, return_as="generator_unordered", batch_size=1)(calls):
+            for i, result in Parallel(n_jobs, **options)(calls):
                 if isinstance(result, InputError):
                     raise result
                 del waiting[i]
@@ -83,15 +90,3 @@ def _numbered(i: int, function: Callable[..., Any], job: tuple) -> tuple[int, An
         return i, function(*job)
     except InputError as error:  # joblib waits for ever for a Dask task that raises
         return i, error
-
-
-@contextmanager
-def deadline(seconds: float) -> Iterator[None]:
-    """Raise OutOfTime in this thread. An alarm signal would reach only the main thread."""
-    arguments = ctypes.c_ulong(get_ident()), ctypes.py_object(OutOfTime)
-    timer = Timer(min(seconds, 1e6), ctypes.pythonapi.PyThreadState_SetAsyncExc, arguments)
-    timer.start()
-    try:
-        yield
-    finally:
-        timer.cancel()

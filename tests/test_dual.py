@@ -12,6 +12,19 @@ X, y = (part[::4] for part in load("iris"))
 NAMES = list(textbook.problems())
 
 
+# Stationarity fixes none of their variables.
+UNRECOVERED = {
+    "standard LP",
+    "transport",
+    "matrix game",
+    "basis pursuit",
+    "lasso",
+    "square-root lasso",
+}
+UNRECOVERED |= {"group lasso", "non-negative least squares", "total variation", "isotonic", "QCQP"}
+UNRECOVERED |= {"singular QP", "ball projection", "max cut", "standard SDP", "exponential cone"}
+
+
 def optimum(problem):
     problem.solve(solver="CLARABEL", tol_gap_abs=1e-9, tol_gap_rel=1e-9, tol_feas=1e-9)
     return problem.solution.opt_val
@@ -23,8 +36,32 @@ def test_textbook_duals(name):
     dual = lo.dualize(primal)
     assert optimum(dual) == close(optimum(primal))
     assert sum(variable.size for variable in dual.variables()) <= size
-    for variable, value in dual.primal_values().items():
+    recovered = dual.primal_values()
+    assert bool(recovered) == (name not in UNRECOVERED)
+    for variable, value in recovered.items():
         assert value == pytest.approx(primal.var_dict[variable].value, abs=1e-3)
+    if not recovered:  # then the dual's solution must show in the primal in another way
+        ours = [v.value for v in dual.variables()] + [m.value for m in dual.multipliers.values()]
+        theirs = (
+            primal.constraints[0].dual_value if primal.constraints else slope_of_the_loss(primal)
+        )
+        theirs = -np.cumsum(theirs)[:-1] if name == "total variation" else theirs  # it is D'u
+        for part in theirs if isinstance(theirs, list) else [theirs]:
+            assert any(same_but_for_sign(part, value) for value in ours)
+
+
+def slope_of_the_loss(primal):
+    """The gradient of the objective's first atom in the residual, which is the dual variable."""
+    term = primal.objective.expr
+    term = term.args[0] if type(term).__name__ == "AddExpression" else term
+    atom = term if type(term).__name__ != "DivExpression" else term.args[0]
+    residual = atom.args[0].value
+    return term.value * residual / np.sum(residual**2) * (1 if "norm" in type(atom).__name__ else 2)
+
+
+def same_but_for_sign(a, b):
+    a, b = np.ravel(a), np.ravel(b)
+    return a.size == b.size and min(abs(a - b).max(), abs(a + b).max()) < 2e-3
 
 
 def structure(problem):

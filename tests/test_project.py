@@ -19,6 +19,7 @@ LAYERS = [
     "quiet",
     "text",
     "jobs",
+    "isolation",
     "signatures",
     "solution",
     "arithmetic",
@@ -93,8 +94,8 @@ def test_the_manuals_examples_run(page, tmp_path, monkeypatch, capsys, command):
 def test_the_examples_run(path, capsys):
     runpy.run_path(str(path))
     printed = capsys.readouterr().out
-    assert re.search(r"consistent|agree|\bverified|proved|checked: True", printed)
-    assert not re.search("inconclusive|Undecided|DISAGREE|NOT verified|FALSE", printed)
+    assert re.search(r"\b(consistent|agree|verified|checked: True)", printed)
+    assert not re.search("inconclusive|Undecided|DISAGREE|(?i:NOT verified)|FALSE", printed)
 
 
 def test_every_public_name_loads():

@@ -393,3 +393,60 @@ def test_conflicts_among_cones_domains_and_points():
         lo.perceptron.feasibility, X=[[0, 0], [1, 1], [0, 1], [1, 0], [9, 9.5]], y=[0, 0, 1, 1, 0]
     )
     assert len(xor.conflict) == 4 and xor.conflict.labels == ["lambda: margins"]
+
+
+@pytest.mark.parametrize(
+    ("constant", "truth"),
+    [
+        (cp.abs(cp.Constant(1700000000.0001) - 1700000000), Fraction("1e-4")),
+        (cp.exp(cp.Constant(1e16) + 1 - 1e16), np.e),
+        (cp.pnorm(np.ones(1000), 1.0004), 1000 ** (1 / 1.0004)),
+        (cp.square(cp.sqrt(3)) + cp.log_det(np.eye(2)) + cp.huber(3) + cp.norm([3, 4]), 13),
+        (cp.pos(cp.Parameter(value=2.0) - 3), 0),
+    ],
+)
+def test_an_atom_of_constants_is_enclosed_too(constant, truth):
+    assert holds(lo.solve(minimise(x, x >= constant)), truth)
+
+
+def test_a_sign_that_cvxpy_takes_on_trust_is_checked():
+    for weight in (
+        cp.Parameter(nonneg=True, value=-1e-11),
+        cp.trace(cp.Constant(np.diag([-1e-11, 0]))),
+    ):
+        assert all(
+            value == close(1)
+            for value in answers(minimise(weight * cp.abs(x) + 1, cp.square(x) <= 1))
+        )
+    weight = cp.Parameter(nonneg=True, value=2.0)
+    assert holds(lo.solve(minimise(weight * cp.abs(x - 1) + x)), 1)
+
+
+def test_a_small_constant_is_not_excused():
+    problem = minimise(x, x >= 1, y >= 1e-9, y <= 2e-9)
+    assert lo.solve(problem).verified
+    y.value = -9e-7
+    assert "feasibility of constraint 1" in lo.audit(problem).reason
+
+
+def test_empty_and_constant_constraints():
+    assert holds(lo.solve(minimise(x, x >= 1, x <= 0, v3[:0] >= 0)), np.inf)
+    assert holds(lo.solve(minimise(x, x >= 1, cp.Constant(0.1) + 0.2 <= 0.3)), 1)
+
+
+def test_one_huge_row_or_one_tiny_column_hides_no_feature():
+    labels, X = [0, 0, 0, 1, 1, 1], np.array([[1, 0], [2, 1], [4, 0], [3, 5], [5, 6], [2, 5.0]])
+    for f in (lo.least_squares.primal, lo.fisher.closed_form):
+        with pytest.raises(lo.NotVerifiedError):
+            lo.solve(f, X=np.r_[X, [[1e20, 1e20]]], y=[*labels, 1], time_limit=1)
+    with pytest.raises(lo.InputError, match="Rescale"):
+        lo.solve(lo.least_squares.primal, X=X * [1, 1e-170], y=labels, weights=np.ones(6))
+    error = exact_least_squares(np.c_[np.ones(6), X], np.eye(2)[labels]) / 2
+    assert holds(lo.solve(lo.least_squares.primal, X=X + [0, 1e15], y=labels, solver="QR"), error)
+
+
+def test_wide_data_with_a_small_ridge_are_proved():
+    X, labels = 100 * rng.normal(size=(20, 50)), np.arange(20) % 2
+    shortest = np.linalg.pinv(X - X.mean(axis=0)) @ (np.eye(2)[labels] - 0.5)
+    solution = lo.solve(lo.least_squares.primal, X=X, y=labels, ridge=1e-6)
+    assert solution.certificate.proved and solution.value == close(1e-6 * np.sum(shortest**2) / 2)

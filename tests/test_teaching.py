@@ -35,10 +35,10 @@ def test_a_figure_draws_the_users_data_on_the_users_axes(name, tmp_path):
 
 
 def test_a_failed_report_leaves_the_old_one_whole(tmp_path, command):
-    (output := tmp_path / "report.html").write_text("old")
+    (output := tmp_path / "report.html").write_text("<html>old")
     (path := tmp_path / "broken.py").write_text("1 / 0")
     assert command("report", path, "--output", output).exit_code == 2
-    assert output.read_text() == "old"
+    assert output.read_text() == "<html>old"
 
 
 @pytest.fixture(scope="module")
@@ -57,6 +57,7 @@ def test_the_report_covers_every_method_and_keeps_text_as_text(reports):
     users, bundled = (path.read_text(encoding="utf-8") for path in reports)
     assert "earliest false step" in users and "Chain &lt;b&gt;" in users
     assert not any(markup in users for markup in ("<script", "<img src=x", "javascript:"))
+    assert "as written: each solver gets the raw data" in bundled and "conditioned:" in bundled
     assert all(f.name in bundled for method in METHODS for f in method.formulations)
     assert "<code>" not in bundled and "\\" not in bundled
 

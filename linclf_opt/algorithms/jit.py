@@ -1,7 +1,7 @@
 """Compile a loop with numba only once that pays."""
 
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from time import perf_counter
 from typing import Any
 
@@ -30,13 +30,20 @@ class Hot:
             self.spent += perf_counter() - start
             return result
         if self.compiled is None:
-            numba = _numba()
-            if self.elementwise:
-                compiler = numba.vectorize(["float64(float64)"], cache=True)
-            else:
-                compiler = numba.njit(cache=True, nogil=True, error_model="numpy")
-            self.compiled = compiler(self.function)
+            self.compiled = self._compile()
         return self.compiled(*args)
+
+    def _compile(self) -> Callable:
+        numba = _numba()
+        if numba.config.DISABLE_JIT:
+            return self.function
+        compiler = partial(numba.njit, nogil=True, error_model="numpy")
+        if self.elementwise:
+            compiler = partial(numba.vectorize, ["float64(float64)"])
+        try:
+            return compiler(cache=True)(self.function)
+        except (RuntimeError, OSError):  # there is nowhere to keep the compiled code
+            return compiler()(self.function)
 
 
 def each(n: int) -> Any:

@@ -63,7 +63,8 @@ class Scatter:
         centre = counts @ means / counts.sum()
         scatter = cls(counts, origin + centre, means - centre, within, origin, tuple(passes))
         underflowed = first.squares < 1e-280
-        if weights is None and underflowed.any() and np.ptp(X[:, underflowed], axis=0).any():
+        rows = slice(None) if weights is None else weights > 0
+        if underflowed.any() and np.ptp(X[:, underflowed][rows], axis=0).any():
             raise InputError("A column of X varies by less than 1e-140. Rescale it.")
         return scatter
 

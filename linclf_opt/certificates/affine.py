@@ -9,11 +9,12 @@ import numpy as np
 import scipy.sparse as sp
 
 from ..arithmetic.matrices import Matrix
-from ..arithmetic.numbers import Interval, Numbers, U
+from ..arithmetic.numbers import Numbers
 from ..errors import NotCoveredError
 from ..expressions.graphs import is_square
 from ..expressions.tree import Node, dense, kind
 from ..inputs import Array
+from .constants import atom_of_constants
 
 SQUARES = 2**30  # columns from here on stand for the values of squares in the objective
 REARRANGING = (
@@ -27,7 +28,6 @@ class Reader:
         self.width = 1
         self.variables: dict[int, tuple[Node, Array]] = {}  # each entry's column, or 0 for a zero
         self.squares: list[tuple[Node, Array]] = []
-        self.rounded = False
         self._read: dict[int, tuple[Node, Matrix]] = {}
 
     def __call__(self, node: Node, shape: tuple[int, ...] | None = None) -> Matrix:
@@ -38,6 +38,20 @@ class Reader:
         if shape is None or np.prod(shape) == matrix.height:
             return matrix
         return matrix[np.broadcast_to(_numbered(node), shape).ravel()]
+
+    def read_below(self, root: Node) -> Matrix:
+        """The same as a call, but from the leaves up, so that a deep tree needs no deep stack."""
+        waiting, order, seen = [(root, False)], [], set(self._read)
+        while waiting:
+            node, ready = waiting.pop()
+            if ready:
+                order.append(node)
+            elif id(node) not in seen:
+                seen.add(id(node))
+                waiting += [(node, True), *((a, False) for a in reversed(node.args) if a.args)]
+        for node in order:
+            self(node)
+        return self(root)
 
     def _matrix(self, node: Node) -> Matrix:
         name = kind(node)
@@ -58,8 +72,7 @@ class Reader:
         if name in ("multiply", "DivExpression", "MulExpression", "kron", "conv", "convolve"):
             return self._product(node)
         if node.is_constant():
-            self.rounded = True
-            return _computed(dense(node.value))
+            return atom_of_constants(node, [*map(self, node.args)])
         if not is_square(node):
             raise NotCoveredError(f"{name} is not covered")
         first = SQUARES + sum(square.size for square, _ in self.squares)
@@ -67,6 +80,8 @@ class Reader:
         return Matrix.picking(self.squares[-1][1])
 
     def _variable(self, variable: Node) -> Matrix:
+        if variable.id in self.variables:  # a copy, which to cvxpy is the same variable
+            return self(self.variables[variable.id][0])
         places, marks = _numbered(variable), variable.attributes
         if marks["symmetric"] or marks["PSD"] or marks["NSD"]:
             places = np.minimum(places, np.swapaxes(places, -1, -2))
@@ -77,7 +92,7 @@ class Reader:
         live, columns = np.ravel(live), np.zeros(variable.size, int)
         columns[live] = self.width + np.unique(places.ravel()[live], return_inverse=True)[1]
         self.width = max(self.width, int(columns.max(initial=0)) + 1)
-        self.variables[id(variable)] = variable, columns.reshape(variable.shape)
+        self.variables[variable.id] = variable, columns.reshape(variable.shape)
         return Matrix.of_integers(np.flatnonzero(live), columns[live], 1, variable.size)
 
     def _rearranged(self, node: Node) -> Matrix:
@@ -171,10 +186,3 @@ def _constant(value: Any) -> Matrix:
         raise NotCoveredError("infinity is covered only as one whole side of an inequality")
     size = int(np.prod(np.shape(value)))
     return Matrix.summed(rows, np.zeros(len(rows), int), Numbers.of_decimals(entries), size)
-
-
-def _computed(value: Array) -> Matrix:
-    """A nonlinear atom of constants, which cvxpy evaluates in floats."""
-    matrix = _constant(value)
-    numbers = Numbers(Interval(matrix.floats, 3 * U * abs(matrix.floats)))
-    return Matrix(matrix.rows, matrix.columns, numbers, matrix.height)

@@ -61,7 +61,10 @@ class Judge:
     """One problem, and what has been proved about it so far. It may raise NotCoveredError."""
 
     def __init__(self, problem: cp.Problem, convex: bool = False) -> None:
-        self.problem, self.reading = problem, Reading(problem, convex)
+        try:
+            self.problem, self.reading = problem, Reading(problem, convex)
+        except RecursionError:
+            raise NotCoveredError("the expression is nested too deeply") from None
         self.prover = Prover(self.reading.program)
 
     @property

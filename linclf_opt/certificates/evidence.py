@@ -5,6 +5,7 @@ from math import inf
 
 import cvxpy as cp
 import numpy as np
+from cvxpy.lin_ops.lin_utils import ID_COUNTER
 
 from ..errors import NotCoveredError
 from ..expressions import tree
@@ -50,6 +51,8 @@ class Deferred:
     value: float
 
     def _evidence(self) -> Evidence:
+        # If it was unpickled, new variables must not take the ids of its own.
+        ID_COUNTER.count = max(ID_COUNTER.count, *(v.id + 1 for v in self.problem.variables()))
         try:
             with no_warnings, np.errstate(all="ignore"):
                 reading = Reading(self.problem)
@@ -90,7 +93,7 @@ def _members(reading: Reading) -> list[Member]:
         )
     for block in reading.blocks:
         owner, constraint = block.part.owner, block.part.constraint
-        if block.part.stated or isinstance(owner, cp.Variable):
+        if block.count and (block.part.stated or isinstance(owner, cp.Variable)):
             lines = np.r_[block.rows].reshape(block.count, -1)
             shape = constraint.shape if block.mixing is None else (block.count,)
             title, label = name(owner), getattr(owner, "label", None) if block.part.stated else None

@@ -83,7 +83,9 @@ class Point:
         slopes = slopes - _finite(tree.linear_parts(expression, lambda _: 0.0))
         sizes = np.where(constant > 0, np.minimum(terms, constant * WRONG / TOLERANCE), terms)
         floor = np.where(slopes > 0, np.minimum(slopes, 1), 1) * self._floor(terms)
-        return float(np.max(miss / np.maximum(sizes, floor)))
+        return float(
+            np.max(miss / np.where(constant > ALLOWANCE * floor, sizes, np.maximum(sizes, floor)))
+        )
 
     def _miss(self, constraint: Node) -> float:
         """The share of its own size by which an entry must move to enter the cone."""
@@ -100,7 +102,13 @@ class Point:
             entries = dense(tree.linear_parts(constraint.expr, self)).ravel()
         noise = np.concatenate([self._noise(argument).ravel() for argument in constraint.args])
         sizes = rows(layout.mixing.terms(abs(entries) + noise / TOLERANCE))
-        return float(shape.deficit(lines, np.maximum(sizes, self._floor(sizes))).max() / 2)
+        parts = (tree.linear_parts(argument, lambda _: 0.0, True) for argument in constraint.args)
+        constants = rows(
+            layout.mixing.terms(np.concatenate([dense(part).ravel() for part in parts]))
+        )
+        floor = self._floor(sizes)
+        floor = np.where(constants > ALLOWANCE * floor, 0, floor)
+        return float(shape.deficit(lines, np.maximum(sizes, floor)).max() / 2)
 
     def _floor(self, sizes: Array) -> float:
         """A row such as x >= 0 vanishes, so it takes its size from its fellows or the optimum."""

@@ -62,15 +62,31 @@ class Reading:
         for block in self.blocks:
             equal[block.rows] = kind(block.part.constraint) in EQUALITIES
         system = System(matrix, self._read.width, equal, _merged(self._cones))
-        rounded = self.graph.rounded or self._read.rounded or convex
+        rounded = self.graph.rounded or convex
+        self._require_true_signs()
         nonneg = (self.sense * problem.objective.expr).is_nonneg() and not self.graph.asserts_signs
         self.program = Program(cost, u, Q, system, tuple(self._doubts), rounded, nonneg)
         if not all(np.isfinite(m.entries.interval.size).all() for m in (cost, u, Q, matrix)):
             raise NotCoveredError("a coefficient overflows, or divides by what may be zero")
 
+    def _require_true_signs(self) -> None:
+        """cvxpy's rules for convexity take the sign of a constant on trust, and with a tolerance."""
+        for node in self.graph.signed_constants:
+            entries = self._read(node).entries
+            values = entries.interval
+            if not (values.size > 2 * values.radius).all() and entries.has_fractions:
+                values = entries.exact
+            if not (values if node.is_nonneg() else -values).is_nonneg.all() or (
+                node.is_zero() and not values.is_zero.all()
+            ):
+                raise NotCoveredError(
+                    "a parameter or a constant lacks the sign on which convexity rests. Clip it"
+                )
+
     def _objective(self) -> tuple[Matrix, Matrix, Matrix]:
         read = self._read
-        cost = read(self.graph.objective) if self.sense > 0 else -read(self.graph.objective)
+        cost = read.read_below(self.graph.objective)
+        cost = cost if self.sense > 0 else -cost
         weights, parts, forms, first = cost.where(cost.columns >= SQUARES), [], [], 0
         weights = replace(weights, columns=weights.columns - SQUARES)
         weights = weights.transposed(sum(node.size for node, _ in read.squares))
@@ -143,7 +159,7 @@ class Reading:
             if not (leaf := tree.unbroadcast(limit)).args and leaf.is_constant():
                 if np.isinf(tree.entries(leaf)).any():
                     return self._with_infinities(constraint, side)
-        matrix = self._read(constraint.expr)
+        matrix = self._read.read_below(constraint.expr)
         return matrix if sign_of(constraint) > 0 else -matrix
 
     def _with_infinities(self, constraint: Node, side: int) -> Matrix:
@@ -159,7 +175,7 @@ class Reading:
 
     def columns(self, variable: Node) -> Array:
         """Where each of the variable's entries stands in (1, x). An entry that is zero has 0."""
-        return self._read.variables[id(variable)][1]
+        return self._read.variables[variable.id][1]
 
     def point(self) -> Array | None:
         """(1, x) from the values that the variables hold, or None if one of them has none."""

@@ -13,7 +13,7 @@ from ..errors import InputError
 from ..signatures import call, parameters, required, takes_anything
 from .findings import Finding, Verdict
 from .instances import KNOWN, Instance, Source
-from .relations import Unusable
+from .relations import Unusable, Vacuous
 from .shrinking import shrink
 from .trials import Failure, Unmet, try_instance
 
@@ -76,11 +76,14 @@ class Claim:
         require_seed_and_trials(seed, trials)
         choices = {name: _near(default) for name, default in self.defaults.items()}
         source, cache = Source(self.names(), choices | self.given), {} if cache is None else cache
-        usable, skipped = 0, Counter[str]()
+        usable, skipped, vacuous = 0, Counter[str](), Counter[str]()
         for instance in islice(source.instances(int(seed)), DRAWS_PER_TRIAL * trials):
             try:
                 failure = self._try(source.arguments(instance), cache)
             except Unmet:
+                continue
+            except Vacuous as error:  # like an unmet assumption, unless it is all there is
+                vacuous[str(error)] += 1
                 continue
             except Unusable as error:
                 skipped[str(error)] += 1
@@ -96,7 +99,12 @@ class Claim:
                 break
         enough = usable >= max(FEWEST, trials / 4, 2 * skipped.total())
         verdict: Verdict = "consistent" if enough else "inconclusive"
-        return Finding(self.title, verdict, usable, dict(skipped.most_common()))
+        return Finding(
+            self.title,
+            verdict,
+            usable,
+            dict((skipped if enough else skipped + vacuous).most_common()),
+        )
 
     def assert_holds(self, **data: Any) -> None:
         """Raise AssertionError unless the claim holds on this one instance."""

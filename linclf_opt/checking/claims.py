@@ -20,7 +20,7 @@ from . import trials
 from .claim import TRIALS, Claim
 from .findings import Finding
 from .recipes import recipe
-from .relations import CERTIFIED, Precision, Relation, Unusable, at_most, equal, numbers
+from .relations import CERTIFIED, ROUNDING, Precision, Relation, Unusable, at_most, equal, numbers
 
 Function = Callable[..., Any]
 
@@ -86,19 +86,26 @@ def inequality(left: Function, right: Function, **where: Any) -> Claim:
 
 
 def gradient(f: Function, slope: Function, wrt: str, **where: Any) -> Claim:
-    """`slope` is the gradient of the function f in its argument named `wrt`."""
+    """`slope` is the derivative of the function f in its argument named `wrt`.
+
+    Its shape is f's followed by the argument's, so a Jacobian has one row for each entry of f. A
+    symmetric argument is moved symmetrically, so only the symmetric part of the slope counts.
+    """
     if wrt not in parameters(f):
         raise InputError(f"wrt must be one of f's arguments: {', '.join(parameters(f))}.")
 
     def test(**data: Any) -> Relation:
         point = numbers(data[wrt])
 
-        def value(moved: Any) -> float:
-            return numbers(call(f, data | {wrt: moved})).item()
-
-        differences, noise = _differences(value, point)
+        symmetric = point.ndim == 2 and len(point) > 1 and _is_symmetric(point)
+        differences, noise = _differences(
+            lambda x: numbers(call(f, data | {wrt: x})), point, symmetric
+        )
+        claimed = numbers(call(slope, data))
+        if symmetric and claimed.shape[-2:] == point.shape:
+            claimed = (claimed + np.swapaxes(claimed, -1, -2)) / 2
         names, precision = ("claimed", "by finite differences"), Precision(1e-6, 1e-4, 0)
-        return Relation(numbers(call(slope, data)), differences, "=", names, 1e6 * noise, precision)
+        return Relation(claimed, differences, "=", names, 1e6 * noise, precision)
 
     title = f"{_name(slope, 'the slope')} is the gradient of {_name(f, 'f')} in {wrt}"
     return _finish(Claim.about(title, test, [f, slope], recipe("gradient", f, slope, wrt)), where)
@@ -190,17 +197,22 @@ def _is_optimal(point: Any, g: Formulation, best: Solution, data: dict) -> Itera
     yield equal(mapped.objective, best.value, sides, best.certificate.bounds.scale)
 
 
-def _differences(f: Callable[[Any], float], point: Any) -> tuple[Any, float]:
+def _is_symmetric(M: Any) -> bool:
+    return M.shape == M.T.shape and bool(abs(M - M.T).max() <= ROUNDING * abs(M).max())
+
+
+def _differences(f: Function, point: Any, symmetric: bool) -> tuple[Any, float]:
     """Extrapolated central differences, and a bound on their error."""
-    slopes, here, noise = np.zeros(point.shape), f(point), 0.0
-    step = 1e-4 * (abs(point).max() or 1.0)
+    here, noise = f(point), 0.0
+    slopes, step = np.zeros((*here.shape, *point.shape)), 1e-4 * (abs(point).max() or 1.0)
     for index in np.ndindex(point.shape):
         move = np.zeros(point.shape)
         move[index] = step
+        move = (move + move.T) / 2 if symmetric else move
         far_left, left, right, far_right = (f(point + k * move) for k in (-2, -1, 1, 2))
-        slopes[index] = (8 * (right - left) - (far_right - far_left)) / (12 * step)
+        slopes[(..., *index)] = (8 * (right - left) - (far_right - far_left)) / (12 * step)
         kink = abs(far_left - 4 * left + 6 * here - 4 * right + far_right)
-        noise = max(noise, (kink + 1e-15 * abs(here)) / step)
-    if not noise <= 1e-5 * max(abs(slopes).max(), 1e-4 * abs(here) / step):
+        noise = np.max([noise, np.max(kink + 1e-15 * abs(here)) / step])
+    if not noise <= 1e-5 * max(abs(slopes).max(), 1e-4 * abs(here).max() / step):
         raise Unusable("the function is not smooth here")
-    return slopes, noise
+    return slopes, float(noise)

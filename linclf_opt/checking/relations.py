@@ -13,6 +13,13 @@ class Unusable(Exception):
     """This instance can neither support the claim nor refute it."""
 
 
+class Vacuous(Unusable):
+    """A side has no entries, so the relation says nothing."""
+
+
+ROUNDING = 1e-14  # an entry can inherit this share of the largest one from cancellation
+
+
 @dataclass(frozen=True)
 class Precision:
     """A relative difference up to `holds` is noise, and one past `fails` is real.
@@ -48,32 +55,39 @@ class Relation:
     def sides(self) -> dict[str, Array]:
         return {self.names[0]: self.left, self.names[1]: self.right}
 
-    def difference(self) -> tuple[float, float]:
-        """By how much the relation fails, and the size of its sides."""
-        left, right = self.left, self.right
-        if left.size > 1 and right.size > 1 and left.shape != right.shape:
+    def difference(self) -> tuple[Array, Array]:
+        """By how much each entry fails, and the size of its sides."""
+        left, right = self.left.astype(float), self.right.astype(float)
+        if {left.size, right.size} == {0, 1}:
+            raise Vacuous("a side is empty, so there was nothing to compare")
+        if 1 not in (left.size, right.size) and left.shape != right.shape:
             left, right = np.squeeze(left), np.squeeze(right)
             if left.shape != right.shape:
-                return np.inf, 1.0
+                return np.array([np.inf]), np.ones(1)
         if np.isnan(left).any() or np.isnan(right).any():
             raise Unusable("a side is NaN")
-        left, right = left.astype(float), right.astype(float)
         excess = np.where(left == right, 0.0, left - right)
-        size = max(abs(side[np.isfinite(side)]).max(initial=0) for side in (left, right))
-        return float(np.max(abs(excess) if self.sign == "=" else excess, initial=0)), float(size)
+        sizes = np.maximum(*(np.where(np.isfinite(side), abs(side), 0) for side in (left, right)))
+        return np.ravel(abs(excess) if self.sign == "=" else excess), np.ravel(sizes)
 
-    def failure(self, default: Precision, data_size: float) -> float:
-        """0 if the relation holds, or else by how much it fails."""
+    def failure(self, default: Precision, data_size: float) -> tuple[float, bool]:
+        """0 if each entry holds on its own scale, or else by how much the worst one fails.
+
+        The flag says that the failure is faint beside the largest entry.
+        """
         precision = self.precision or default
-        excess, size = self.difference()
-        size = max(size, self.scale)
-        # Against an exact zero, the data are the only yardstick.
+        excess, sizes = self.difference()
+        sizes = np.maximum(sizes, self.scale)
+        largest, noise = sizes.max(initial=0), precision.noise * 100 * max(1.0, data_size) ** 2
+        # Against an exact zero, the data and the other entries are the only yardsticks.
         zero = precision.noise * 10 * min(1.0, data_size) ** 2
-        if excess <= precision.holds * size or max(excess, size) <= zero:
-            return 0.0
-        if excess <= precision.fails * size + precision.noise * 100 * max(1.0, data_size) ** 2:
+        holds = excess <= np.maximum(precision.holds * sizes, min(precision.holds * largest, noise))
+        if np.all(holds) or max(excess.max(), largest) <= zero:
+            return 0.0, False
+        fails = excess > precision.fails * sizes + noise + ROUNDING * largest
+        if not fails.any():
             raise Unusable("the sides differ by too little to tell from noise")
-        return excess
+        return float(excess[fails].max()), bool(excess[fails].max() <= precision.fails * largest)
 
 
 def equal(

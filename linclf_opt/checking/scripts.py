@@ -10,7 +10,6 @@ from threading import RLock
 from types import ModuleType
 
 from ..errors import InputError
-from ..jobs import OutOfTime
 from ..quiet import prints_aside
 
 _one_at_a_time = RLock()  # imports belong to the whole process
@@ -66,8 +65,6 @@ class Script:
         """The error, at the last line of the file that it passed through."""
         path = str(self.path)
         what = str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
-        if isinstance(error, OutOfTime):
-            what = "still running at the time limit. If it is only slow, raise the limit."
         what = " ".join([what, *getattr(error, "__notes__", ())])
         traces = (e.__traceback__ for e in (error, error.__cause__) if e is not None)
         frames = [f for trace in traces for f in traceback.extract_tb(trace) if f.filename == path]

@@ -1,22 +1,23 @@
 """Check many derivation files. Whatever one of them does, the others get their verdicts."""
 
 import os
-from collections.abc import Sequence
+import re
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from time import time_ns
+from typing import Any
 
-from .. import inputs
+from .. import inputs, isolation
+from ..clock import STEP_SECONDS
 from ..errors import InputError
-from ..jobs import Interrupted, Progress, deadline, run_jobs
+from ..jobs import Interrupted, Progress, run_jobs
 from .claim import TRIALS, require_seed_and_trials
 from .derivation import Derivation
 from .loading import derivations_in, is_helper, read, resolve
 from .results import Checked, StepResult
 from .scripts import Script
-
-SECONDS = 600.0  # for one step: long enough to stop only an endless loop
 
 
 @dataclass(frozen=True)
@@ -39,13 +40,13 @@ def check(
     seed: int = 0,
     trials: int = TRIALS,
     steps: Sequence[str] | None = None,
-    time_limit: float = SECONDS,
+    time_limit: float = STEP_SECONDS,
     n_jobs: int | None = None,
     progress: Progress | None = None,
 ) -> list[Checked]:
     """Check the derivations in files or folders, or the bundled ones. `steps` picks some by name.
 
-    A file or a step that raises, or runs past `time_limit` seconds, becomes a result with an
+    Their code runs in other processes. A file or a step that raises, crashes or runs past `time_limit` seconds, becomes a result with an
     error, and loses no other result.
     """
     require_seed_and_trials(seed, trials)
@@ -56,8 +57,7 @@ def check(
         for slot, (file, position, outline) in enumerate(plans)
         for step in outline.steps.values()
     ]
-    done = run_jobs(_check_step, jobs, _lost_step, n_jobs, progress)
-    _loaded.cache_clear()  # no later sweep can use these, and they hold every solve
+    done = _run_apart(_check_step, jobs, _lost_step, n_jobs, progress)
 
     results = []
     for slot, (_, _, outline) in enumerate(plans):
@@ -72,6 +72,37 @@ def check(
     return results
 
 
+def _run_apart(
+    function: Callable,
+    jobs: list[tuple],
+    lost: Callable,
+    n_jobs: int | None,
+    progress: Progress | None = None,
+) -> list:
+    """Each job in a process that can be ended. Threads are enough to wait for those."""
+    done = run_jobs(partial(_apart, function, lost), jobs, lost, n_jobs, progress, "threads")
+    if len(done) < len(jobs):
+        isolation.stop_running_calls()
+    return done
+
+
+def _apart(function: Callable, lost: Callable, *job: Any) -> Any:
+    file = next(part for part in job if isinstance(part, File))
+    try:
+        return isolation.call(function, *job)
+    except isolation.Lost as error:
+        return lost(_last_seen(error.stack, file) if error.stack else str(error), *job)
+
+
+def _last_seen(stack: str, file: File) -> str:
+    reason = "still running at the time limit. If it is only slow, raise the limit."
+    path = str(file.path).encode("ascii", "backslashreplace").decode()  # as faulthandler writes it
+    if not (found := re.search(rf'File "{re.escape(path)}", line (\d+)', stack)):
+        return reason
+    line = file.source.splitlines()[int(found[1]) - 1].decode(errors="replace").strip()
+    return f"{file.path}, line {found[1]}: {reason}\n        {line}"
+
+
 def _plans(names: Sequence[str | Path], seconds: float, n_jobs: int | None) -> list[Plan]:
     paths = resolve(names)
     jobs, plans = [], []
@@ -80,7 +111,7 @@ def _plans(names: Sequence[str | Path], seconds: float, n_jobs: int | None) -> l
             jobs.append((File(path, read(path), seconds),))
         except (InputError, OSError) as error:
             plans += _unusable(str(error), File(path, b"", seconds))
-    done = run_jobs(_plan, jobs, _unusable, n_jobs)
+    done = _run_apart(_plan, jobs, _unusable, n_jobs)
     if len(done) < len(jobs):
         raise Interrupted([])
     plans += [plan for found in done for plan in found]
@@ -101,10 +132,10 @@ def _only(plans: list[Plan], names: Sequence[str]) -> list[Plan]:
     return chosen
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=8)  # a file's steps come one after another, and it holds all their solves
 def _loaded(file: File) -> tuple[Script, list[Derivation]]:
     script = Script(file.path, file.source, file.directory)
-    with script.active(), deadline(file.seconds):
+    with script.active(), isolation.deadline(file.seconds):
         derivations = derivations_in(script)
         for derivation in derivations:
             derivation.graph()  # refuses cycles and unknown names
@@ -119,8 +150,11 @@ def _plan(file: File) -> list[Plan]:
 
 
 def _unusable(reason: str, file: File) -> list[Plan]:
-    error = reason if str(file.path) in reason else f"{file.path}: {reason}"
-    return [(file, 0, Checked(file.path.name, str(file.path), error=error))]
+    return [(file, 0, Checked(file.path.name, str(file.path), error=_located(reason, file)))]
+
+
+def _located(reason: str, file: File) -> str:
+    return reason if str(file.path) in reason else f"{file.path}: {reason}"
 
 
 def _check_step(
@@ -128,7 +162,7 @@ def _check_step(
 ) -> tuple[int, StepResult]:
     try:
         script, derivations = _loaded(file)
-        with script.active(), deadline(file.seconds):
+        with script.active(), isolation.deadline(file.seconds):
             return slot, derivations[position].check_step(step.name, seed, trials)
     except InputError as error:
         return slot, replace(step, error=str(error))
@@ -137,4 +171,4 @@ def _check_step(
 def _lost_step(
     reason: str, slot: int, file: File, position: int, step: StepResult, *options: int
 ) -> tuple[int, StepResult]:
-    return slot, replace(step, error=f"{file.path}: {reason}")
+    return slot, replace(step, error=_located(reason, file))

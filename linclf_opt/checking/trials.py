@@ -16,7 +16,7 @@ from ..quiet import no_warnings
 from ..signatures import accepted, call
 from ..solution import Solution
 from ..solving.attempt import DIRECT, SEARCH, Settings, attempt
-from .relations import ARITHMETIC, SOLVED, Relation, Unusable
+from .relations import ARITHMETIC, SOLVED, Relation, Unusable, Vacuous
 
 FIRST_TRY, SECOND_LOOK = 1e-10, 1e-13  # what the solver is asked for
 
@@ -42,6 +42,7 @@ class Failure:
     excess: float
     sides: dict[str, Any]
     related: bool = True  # False if the test said only False
+    faint: bool = False  # beside the relation's largest entry, so it may be that one's rounding
 
     def resembles(self, other: "Failure | None") -> bool:
         return other is not None and math.isclose(self.excess, other.excess, rel_tol=0.1)
@@ -143,7 +144,7 @@ def try_instance(test: Callable[..., Any], data: dict[str, Any], cache: dict) ->
         steady = failure.resembles(_evaluate(test, data, _Context(SECOND_LOOK, cache)))
     else:
         again = (_evaluate(test, nudged, _Context(cache=cache)) for nudged in _nudged(data))
-        steady = all(other is None or failure.resembles(other) for other in again)
+        steady = all(failure.resembles(other) if other else not failure.faint for other in again)
     if not steady:
         raise Unusable("the failure did not survive a second look")
     return failure
@@ -192,11 +193,15 @@ def _first_failure(results: list[Any], data: dict[str, Any], context: _Context) 
     if not results:
         raise Unusable("the check had nothing to compare")
     precision, undecided = SOLVED if context.solutions else ARITHMETIC, None
+    empty = []
     for result in results:
         if isinstance(result, Relation):
             try:
-                if excess := result.failure(precision, _size(data)):
-                    return Failure(excess, result.sides)
+                excess, faint = result.failure(precision, _size(data))
+                if excess:
+                    return Failure(excess, result.sides, faint=faint)
+            except Vacuous as error:
+                empty.append(error)
             except Unusable as error:
                 undecided = error
             continue
@@ -209,8 +214,8 @@ def _first_failure(results: list[Any], data: dict[str, Any], context: _Context) 
         if not np.all(result):  # there are no sides to show, so show what the test saw
             seen = {name: v for found in context.solutions for name, v in found.values.items()}
             return Failure(1.0, seen, related=False)
-    if undecided:
-        raise undecided
+    if undecided or len(empty) == len(results):
+        raise undecided or empty[0]
     return None
 
 

@@ -1,12 +1,12 @@
 """The command `linclf-opt`. Each subcommand imports what it needs, so that --help is quick."""
 
-import sys
 from functools import partial
 from typing import Annotated, Any
 
 import typer
 from typer import Argument, Option
 
+from ..clock import STEP_SECONDS
 from ..errors import InputError
 from ..text import for_json
 from . import terminal
@@ -30,6 +30,7 @@ Settings = Annotated[
 ]
 Seed = Annotated[int, Option(min=0, help="The same seed gives the same result.")]
 Trials = Annotated[int, Option(min=1, help="Instances to try for each step.")]
+StepLimit = Annotated[float, Option(help="Seconds allowed for each step.")]
 Json = Annotated[bool, Option("--json", help="Print JSON instead of text.")]
 Jobs = Annotated[
     int, Option("--jobs", "--n-jobs", "-j", help="Processes to use; -1 for all cores.")
@@ -72,7 +73,9 @@ def list_(as_json: Json = False) -> None:
 @app.command()
 def compare(
     method: Annotated[str, Argument(help="A method from `list`, such as svdd.")],
-    data: Annotated[str, Argument(help="iris, wine, breast_cancer, digits, or a CSV file.")],
+    data: Annotated[
+        str, Argument(help="iris, wine, breast_cancer, digits, or a file: CSV, ARFF or LIBSVM.")
+    ],
     label: Annotated[
         str | None, Option(help="The CSV's column of labels: heading or number.")
     ] = None,
@@ -81,6 +84,16 @@ def compare(
         Option(help="Use these classes: A,B. A classifier sets a single one against the rest."),
     ] = None,
     ignore: Annotated[list[str] | None, Option(help="Leave out this CSV column.")] = None,
+    keep: Annotated[
+        list[str] | None, Option(help="Use this column as a feature, whatever it looks like.")
+    ] = None,
+    encoding: Annotated[str, Option(help="The file's encoding, such as cp1252 or gbk.")] = "UTF-8",
+    drop_missing: Annotated[
+        bool, Option("--drop-missing", help="Leave out rows with an empty cell, ? or NA.")
+    ] = False,
+    exact_labels: Annotated[
+        bool, Option("--exact-labels", help="Keep apart labels that differ only in spelling.")
+    ] = False,
     decimal_comma: Annotated[
         bool | None,
         Option("--decimal-comma/--decimal-point", help="The decimal mark, if it is ambiguous."),
@@ -90,6 +103,9 @@ def compare(
     tol: Annotated[float | None, Option(help="The accuracy to ask of every solver.")] = None,
     time_limit: Annotated[float, Option(help="Seconds allowed for each solve.")] = 10.0,
     as_written: Annotated[bool, Option("--as-written", help="Do not condition the data.")] = False,
+    answer: Annotated[
+        bool, Option("--answer", help="Also print the weights, or the centre and radius.")
+    ] = False,
     jobs: Jobs = 1,
     as_json: Json = False,
 ) -> None:
@@ -97,10 +113,13 @@ def compare(
     with plain_errors():
         from ..methods.catalogue import method_named
         from ..solving.compare import compare
+        from .answers import answer_of, answer_text
         from .datasets import load
 
         chosen, decimal = method_named(method), {True: ",", False: ".", None: None}[decimal_comma]
-        dataset = load(data, label, ignore, decimal).select(classes or [], chosen.labelled)
+        reading: dict[str, Any] = {"ignore": ignore, "keep": keep, "decimal": decimal}
+        reading |= {"drop_missing": drop_missing, "exact_labels": exact_labels}
+        dataset = load(data, label, encoding, **reading).select(classes or [], chosen.labelled)
         if not classes and not chosen.takes(dataset.y):
             dataset = dataset.select([min(dataset.class_counts())], labelled=True)
         used = chosen.settings(dataset.X, dict(map(_setting, settings or [])))
@@ -114,13 +133,16 @@ def compare(
         result, interrupted = terminal.with_progress("Solving", sweep)
         if as_json:
             head = {"method": chosen.name, "data": dataset.to_dict(), "settings": for_json(used)}
-            terminal.show_json(head | result.to_dict())
+            found = {"answer": for_json(answer_of(result))} if answer else {}
+            terminal.show_json(head | result.to_dict() | found)
         else:
             terminal.show(dataset.describe())
             if used:
                 terminal.show("Settings: " + ", ".join(f"{k} = {v}" for k, v in used.items()))
             terminal.show()
             terminal.show(result)
+            if answer:
+                terminal.show("\n" + answer_text(answer_of(result), dataset.columns))
     raise typer.Exit(INTERRUPTED if interrupted else 0 if result.agree else FAILED)
 
 
@@ -130,7 +152,7 @@ def check(
     seed: Seed = 0,
     trials: Trials = 60,
     step: Annotated[list[str] | None, Option(help="Check only this step. Repeatable.")] = None,
-    time_limit: Annotated[float, Option(help="Seconds allowed for each step.")] = 600.0,
+    time_limit: StepLimit = STEP_SECONDS,
     jobs: Jobs = 1,
     as_json: Json = False,
 ) -> None:
@@ -181,6 +203,7 @@ def report(
     ] = "report.html",
     seed: Seed = 0,
     trials: Trials = 60,
+    time_limit: StepLimit = STEP_SECONDS,
     jobs: Jobs = 1,
 ) -> None:
     """Write one self-contained HTML page on every method, or on your derivations."""
@@ -188,7 +211,7 @@ def report(
         from ..report import write_report
 
         with progress_bar("Building the report") as progress:
-            results = write_report(output, files or (), seed, trials, jobs, progress)
+            results = write_report(output, files or (), seed, trials, jobs, progress, time_limit)
         for error in (error for result in results for error in result.errors):
             terminal.show(error)
         terminal.show(f"Wrote {output}." + ("" if all(results) else " Some steps fail."))
@@ -212,5 +235,5 @@ def _setting(text: str) -> tuple[str, Any]:
 
 
 def main() -> None:
-    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    terminal.reserve_standard_output()
     app(prog_name="linclf-opt")

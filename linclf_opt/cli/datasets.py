@@ -1,6 +1,5 @@
 """Turn the command's DATA and its options into X and y, and say what was used."""
 
-import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -9,12 +8,11 @@ import numpy as np
 
 from ..errors import InputError
 from ..inputs import Array
-from .cells import MISSING, canonical, is_counter
-from .layout import read_table
-from .tables import Table
+from .cells import MISSING, canonical, is_text, numbers, where
+from .columns import label_column, labels, position, why_skipped
+from .formats import read_table
 
 BUNDLED = ("iris", "wine", "breast_cancer", "digits")
-USUAL_LABELS = ("label", "class", "target", "species", "y")
 
 
 @dataclass(frozen=True)
@@ -38,7 +36,8 @@ class Dataset:
             return self
         present = [str(label) for label in np.unique(self.y)]
         parts = [part for c in classes for part in ([c] if c in present else c.split(","))]
-        classes = [name if name in present else canonical(name) for name in map(str.strip, parts)]
+        spelled = {canonical(name): name for name in present} | {name: name for name in present}
+        classes = [spelled.get(name, spelled.get(canonical(name.strip()), name)) for name in parts]
         for name in set(classes).difference(present):
             raise InputError(f"There is no class {name!r}. Choose from {', '.join(present[:30])}.")
         chosen = np.isin(self.y, classes)
@@ -69,19 +68,14 @@ class Dataset:
         return "\n".join(lines)
 
 
-def load(
-    source: str,
-    label: str | None = None,
-    ignore: list[str] | None = None,
-    decimal: str | None = None,
-) -> Dataset:
+def load(source: str, label: str | None = None, encoding: str = "UTF-8", **options: Any) -> Dataset:
     path, name = Path(source), source.lower().replace("-", "_")
     if path.is_file():
-        return _from_table(source, read_table(path, label), label, ignore or [], decimal)
+        return _from_table(source, read_table(path, label, encoding), label, **options)
     if name not in BUNDLED:
         raise InputError(f"{source!r} is not a file, nor one of {', '.join(BUNDLED)}.")
-    if label or ignore:
-        raise InputError(f"--label and --ignore are for CSV files. {name} has its own labels.")
+    if label or options.get("ignore"):
+        raise InputError(f"--label and --ignore are for files. {name} has its own labels.")
     from sklearn import datasets
 
     bunch = getattr(datasets, f"load_{name}")()
@@ -89,75 +83,50 @@ def load(
     return Dataset(name, bunch.data, y, [*map(str, bunch.feature_names)], "target", [], len(y))
 
 
-def _from_table(
-    source: str, table: Table, label: str | None, ignore: list[str], decimal: str | None
-) -> Dataset:
-    skipped, ignored = list(table.notes), [_position(table, name) for name in ignore]
-    columns: list[int] = []
-    for j, name in enumerate(table.names):
+def _from_table(source: str, table: Any, label: str | None, **options: Any) -> Dataset:
+    ignored, kept = ([position(table, n) for n in options.get(k) or ()] for k in ("ignore", "keep"))
+    numbered = label and (table.attrs["header"] or label.lstrip("-").isdigit())
+    chosen = position(table, label or "") if numbered else None
+    names, columns, skipped, total = (
+        list(table.columns),
+        [],
+        list(table.attrs["skipped"]),
+        len(table),
+    )
+    for j, name in enumerate(names):
         if j in ignored:
             skipped.append(name)
-        elif (_is_unnamed(name) or not table.has_header) and not any(table.column(j)):
-            skipped.append(f"column {j + 1} (empty)")
-        elif not columns and label != str(j + 1) and _is_index(table, j):
-            skipped.append(f"column {j + 1} (an index)")
+        elif j not in (chosen, *kept) and (why := why_skipped(table, j, not columns)):
+            skipped.append(f"{name or f'column {j + 1}'} ({why})")
         else:
             columns.append(j)
-
-    chosen = _label_column(table, columns, label)
-    y, label = (None, None) if chosen is None else (_labels(table, chosen), table.names[chosen])
-    columns = [j for j in columns if j != chosen]
-    if not columns:
+    if chosen is None and (candidates := [j for j in columns if j not in kept]):
+        chosen = label_column(table, candidates)
+    if not (features := [j for j in columns if j != chosen]):
         raise InputError(f"{source} has no columns of features.")
-    X = table.numbers(columns, decimal)
-    return Dataset(source, X, y, [table.names[j] for j in columns], label, skipped, len(X))
 
-
-def _is_unnamed(heading: str) -> bool:
-    return heading == "" or heading.startswith("Unnamed: ")
-
-
-def _is_index(table: Table, j: int) -> bool:
-    """Row names, numbers or dates, as pandas and R write them."""
-    if not table.has_header:
-        large = len(table.lines) >= 10 and len(table.names) > 2
-        return j == 0 and large and is_counter(table.column(j))
-    if not _is_unnamed(table.names[j]):
-        return False
-    return table.is_text(j) or all(re.fullmatch(r"[\d\-:/ T]+", cell) for cell in table.column(j))
-
-
-def _labels(table: Table, j: int) -> Array:
-    cells = table.column(j)
-    spelled = {cell: canonical(cell) for cell in dict.fromkeys(cells)}
-    for cell in spelled:
-        if cell.lower() in MISSING - {"-", "none"}:  # those two can be classes
-            raise InputError(f"The label in {table.where(cells.index(cell), j)} is missing.")
-    return np.array([spelled[cell] for cell in cells])
-
-
-def _label_column(table: Table, columns: list[int], label: str | None) -> int | None:
-    texts = [j for j in columns if table.is_text(j)]
-    if label and (table.has_header or label.lstrip("-").isdigit() or len(texts) != 1):
-        return _position(table, label)
-    usual = [j for j in columns if table.names[j].lower() in USUAL_LABELS[: -1 if texts else None]]
-    if len(texts) == 1:
-        return texts[0]
-    # A numeric column called y is a coordinate, unless it has as few values as labels do.
-    usual = [j for j in usual if table.names[j].lower() != "y" or len(set(table.column(j))) == 2]
-    return usual[0] if len(usual) == 1 else None
-
-
-def _position(table: Table, name: str) -> int:
-    matches = [j for j, heading in enumerate(table.names) if heading == name]
-    matches = matches or [j for j, h in enumerate(table.names) if h.lower() == name.strip().lower()]
-    if len(matches) > 1:
-        raise InputError(f"Several columns are called {name!r}. Give its number, from 1.")
-    if matches:
-        return matches[0]
-    if name.removeprefix("-").isdecimal() and 0 < abs(int(name)) <= len(table.names):
-        return int(name) - 1 if int(name) > 0 else int(name) + len(table.names)
-    raise InputError(
-        f"There is no column {name!r}. Give a number from 1 to {len(table.names)}"
-        + (f", or one of: {', '.join(table.names[:30])}." if table.has_header else ".")
+    gaps = np.zeros(table.shape, bool)
+    for j in {*features, *[chosen] * (chosen is not None)}:
+        cells = table.iloc[:, j]
+        classes = {"-", "none"} if j == chosen or is_text(cells.tolist()) else set()
+        gaps[:, j] = cells.isin([c for c in set(cells) if c.lower() in MISSING - classes])
+    if gaps.any() and (not options.get("drop_missing") or gaps.any(axis=1).all()):
+        i, j = np.argwhere(gaps)[0]
+        remedy = (
+            "So is one in every row."
+            if options.get("drop_missing")
+            else "Fill it in, or pass --drop-missing."
+        )
+        raise InputError(
+            f"The {'label' if j == chosen else 'value'} in {where(table, i, j)} is missing. {remedy}"
+        )
+    skipped += [f"row {row} (a missing value)" for row in table.index[gaps.any(axis=1)]]
+    table = table[~gaps.any(axis=1)]
+    X = numbers(table, features, options.get("decimal")).astype(float)
+    y = (
+        None
+        if chosen is None
+        else labels(table.iloc[:, chosen].tolist(), options.get("exact_labels", False))
     )
+    label = None if chosen is None else names[chosen] or f"column {chosen + 1}"
+    return Dataset(source, X, y, [names[j] for j in features], label, skipped, total)

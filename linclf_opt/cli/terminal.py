@@ -1,6 +1,7 @@
 """What the subcommands share: printing, progress, and errors without tracebacks."""
 
 import json
+import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -10,14 +11,22 @@ import typer
 
 from ..errors import InputError, MissingExtraError, NotVerifiedError
 from ..jobs import Interrupted
+from ..quiet import prints_aside
 from ..text import printable
 
 FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
 
 
+def reserve_standard_output() -> None:
+    """Keep it for results. What C code or a child process prints goes to standard error."""
+    results = os.dup(1)
+    os.dup2(2, 1)
+    sys.stdout = open(results, "w", encoding=sys.stdout.encoding, errors="backslashreplace")  # noqa: SIM115
+
+
 def show(thing: Any = "") -> None:
     if isinstance(thing, str):
-        print(printable(thing))
+        print(printable(thing), flush=True)
         return
     from rich.console import Console
 
@@ -25,7 +34,7 @@ def show(thing: Any = "") -> None:
 
 
 def show_json(data: Any) -> None:
-    print(json.dumps(data, indent=2, allow_nan=False))
+    print(json.dumps(data, indent=2, allow_nan=False), flush=True)
 
 
 @contextmanager
@@ -58,7 +67,7 @@ def progress_bar(description: str) -> Iterator[Any]:
 def with_progress(description: str, sweep: Callable[..., Any]) -> tuple[Any, bool]:
     """The sweep's result, or after Ctrl-C what had finished, and whether that is so."""
     try:
-        with progress_bar(description) as progress:
+        with prints_aside, progress_bar(description) as progress:
             return sweep(progress=progress), False
     except Interrupted as stop:
         return stop.finished, True

@@ -20,6 +20,7 @@ from ..tasks.task import Task
 
 # Our own check for NaN is quicker than scikit-learn's, and names the row.
 FLOATS: dict[str, Any] = {"dtype": [np.float64, np.float32], "ensure_all_finite": False}
+TOLERANCES = 1e-10, 1e-8, None  # some solvers break down when asked for every digit
 
 
 def weighted_rows(X: Array, sample_weight: Any) -> tuple[Array, Array | None]:
@@ -46,8 +47,12 @@ class Certified(BaseEstimator):
         else:  # only this route needs cvxpy
             from ..methods.catalogue import formulation_named
             from ..solving.solve import solve
+            from ..solving.solvers import takes_tol
 
-            solution = solve(formulation_named(name), solver=self.solver, tol=1e-10, **data)
+            for tol in TOLERANCES if takes_tol(str(self.solver).upper()) else [None]:
+                solution = solve(formulation_named(name), solver=self.solver, tol=tol, **data)
+                if solution.verified:
+                    break
             value, certificate, answer = solution.value, solution.certificate, solution.answer
         if answer is None:
             raise NotVerifiedError(f"{name} gave no answer: {certificate.reason}.")

@@ -39,7 +39,7 @@ class Perceptron(Classifier):
         if self.method not in METHODS:
             raise InputError(f"method must be one of {', '.join(METHODS)}, not {self.method!r}.")
         data, rows = self._data(X, y, sample_weight)
-        task = (MarginTask if self.method == "max_margin" else PerceptronTask)(**data)
+        task = PerceptronTask(**data)
         task.require_room(unless_separable=self.method != "update_rule")
         if self.method == "update_rule":
             self._adopt(self._by_updates(task))
@@ -48,8 +48,10 @@ class Perceptron(Classifier):
         self.separable_, self.proof_ = task.separable, None
         if len(task.classes) == 2:
             self.proof_ = task.proof if sample_weight is None else _renumbered(task, rows, X, y)
-        if isinstance(task, MarginTask) and task.separable:
+        if self.method == "max_margin" and task.separable:
             data.pop("weights", None)  # a hard margin only asks whether a point is there
+            decision, task = task.decision, MarginTask(**data)
+            task.decision = decision
             route = task.primal_by_nnls, "shortest", "perceptron.max_margin_primal"
         else:
             route = task.violation_by_ipm, "least_violation", "perceptron.least_violation"

@@ -13,6 +13,7 @@ from typing import Any
 import cvxpy as cp
 import numpy as np
 from cvxpy.atoms.affine.affine_atom import AffAtom
+from cvxpy.atoms.atom import Atom
 from cvxpy.reductions.dcp2cone.canonicalizers import CANON_METHODS
 
 from ..errors import NotCoveredError
@@ -39,6 +40,9 @@ class Graph:
 
     def __init__(self, problem: cp.Problem, root_of: Callable[[Node], Any]) -> None:
         kinds = _covered_kinds(problem)
+        declared = any(k in ("Parameter", "CallbackParam", "Trace") or "_wrap" in k for k in kinds)
+        curved = kinds & {atom.__name__ for atom in CANON_METHODS}
+        self.signed_constants = _signed_constants(problem) if declared and curved else []
         self.original, self.root_of = problem, root_of
         self.parts: list[Part] = []
         self.rounded = False  # whether cvxpy compiled a piece of it in floats
@@ -157,6 +161,16 @@ def _covered_kinds(problem: cp.Problem) -> set[str]:
         if _telltale(function) <= numbers:
             raise NotCoveredError(f"cp.{function.__name__} only approximates that function")
     return kinds
+
+
+def _signed_constants(problem: cp.Problem) -> list[Node]:
+    """The constant expressions whose sign cvxpy declares, and does not read off their entries."""
+    found = []
+    for atom in tree.nodes(problem):
+        if isinstance(atom, Atom) and atom.variables() and kind(atom) != "QuadForm":
+            constants = (a for a in atom.args if a.is_constant() and kind(a) != "Constant")
+            found += [a for a in constants if a.is_nonneg() or a.is_nonpos()]
+    return found
 
 
 @cache

@@ -25,8 +25,7 @@ class Chapter:
     title: str
     checked: Checked
     formulations: list[tuple[Formulation, list[tuple[str, str]]]] = field(default_factory=list)
-    comparison: Comparison | None = None
-    data: str = ""
+    comparisons: list[tuple[str, Comparison]] = field(default_factory=list)  # each with its caption
     figures: list[tuple[str, str]] = field(default_factory=list)  # a caption and an image
 
 
@@ -58,7 +57,16 @@ def _add_method(chapter: Chapter, method: Method) -> None:
     X, y = load_wine(return_X_y=True)
     data = {"X": X, "y": y == 0} if method.labelled else {"X": X[y == 0]}
     settings = method.settings(data["X"], {})
-    chapter.comparison = compare(method.formulations, time_limit=1.0, **data, **settings)
-    chapter.data = "The raw wine data, class 0" + (" against the rest" if method.labelled else "")
-    chapter.data += "".join(f", with {name} = {value:.3g}" for name, value in settings.items())
-    chapter.figures.append(picture(plots.solvers, chapter.comparison))
+    name = "The wine data, class 0" + (" against the rest" if method.labelled else "")
+    name += "".join(f", with {setting} = {value:.3g}" for setting, value in settings.items())
+    ways = {
+        False: "as written: each solver gets the raw data",
+        True: "conditioned: the data are centred and scaled first, and the answer is mapped back",
+    }
+    for condition, words in ways.items():
+        result = compare(
+            method.formulations, time_limit=1.0, condition=condition, **data, **settings
+        )
+        chapter.comparisons.append((f"{name}, {words}", result))
+    caption, image = picture(plots.solvers, chapter.comparisons[0][1])
+    chapter.figures.append((f"{caption} These are the solves as written, on the raw data.", image))

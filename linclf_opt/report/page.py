@@ -1,5 +1,6 @@
 """Check, gather and write the report."""
 
+import codecs
 import os
 from collections.abc import Sequence
 from pathlib import Path
@@ -10,6 +11,7 @@ from ..checking.claim import TRIALS
 from ..checking.loading import read, resolve
 from ..checking.results import Checked
 from ..checking.sweep import check
+from ..clock import STEP_SECONDS
 from ..errors import InputError
 from ..jobs import Progress
 from ..methods.catalogue import METHODS
@@ -31,6 +33,20 @@ def _sentence(name: str) -> str:
     return _words(name)[:1].upper() + _words(name)[1:]
 
 
+def _require_replaceable(output: Path) -> None:
+    """An earlier page may be replaced, and no other kind of file."""
+    if not output.exists():
+        return
+    if output.is_file():
+        with output.open("rb") as file:
+            start = file.read(1000).removeprefix(codecs.BOM_UTF8).lstrip().lower()
+        if start.startswith((b"<!doctype html", b"<html")) or not output.stat().st_size:
+            return
+    raise InputError(
+        f"{output} exists and is not an HTML page, so it is left as it is. Name another."
+    )
+
+
 def write_report(
     output: str | Path,
     files: Sequence[str | Path] = (),
@@ -38,6 +54,7 @@ def write_report(
     trials: int = TRIALS,
     n_jobs: int | None = None,
     progress: Progress = lambda done, total: None,
+    time_limit: float = STEP_SECONDS,
 ) -> list[Checked]:
     """Report on these derivation files, or on every method. Returns their verdicts.
 
@@ -47,13 +64,16 @@ def write_report(
     output = Path(output)
     if output.is_dir() or not output.parent.is_dir() or output.suffix == ".py":
         raise InputError(f"Cannot write to {output}. Name an HTML file in a folder that exists.")
+    _require_replaceable(output)
     for path in resolve(files):
         read(path)  # a mistyped name is the caller's to mend, not a chapter
 
     def checking(done: int, total: int) -> None:
         progress(60 * done // total, 100)
 
-    results = check(*files, seed=seed, trials=trials, n_jobs=n_jobs, progress=checking)
+    results = check(
+        *files, seed=seed, trials=trials, time_limit=time_limit, n_jobs=n_jobs, progress=checking
+    )
     if all(checked.errors for checked in results):
         raise InputError("\n".join(error for checked in results for error in checked.errors))
     if not files:  # in the catalogue's order, after any derivation that precedes all methods

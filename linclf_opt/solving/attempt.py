@@ -92,13 +92,13 @@ def _failure(status: str, reason: str) -> Solution:
 def _from_formula(formulation: Formulation, task: Task, settings: Settings) -> Solution:
     try:
         outcome = formulation(**_arguments(task, settings))
+        if settings.condition:
+            factor, offset = task.value_map()
+            value, values = factor * outcome.value + offset, task.restore(outcome.values)
+            outcome = replace(outcome, value=value, values=values)
+        attained = task.objective(formulation.quantity, outcome.values)
     except np.linalg.LinAlgError as error:
         return _failure("solver_error", f"the formula broke down: {error}")
-    if settings.condition:
-        factor, offset = task.value_map()
-        value, values = factor * outcome.value + offset, task.restore(outcome.values)
-        outcome = replace(outcome, value=value, values=values)
-    attained = task.objective(formulation.quantity, outcome.values)
     if attained is not None and attained != outcome.value:
         scale = _optimum(formulation, task).scale or 1.0
         outcome = replace(

@@ -10,7 +10,7 @@ from typing import Any
 from .. import clock
 from ..errors import InputError, NotApplicableError
 from ..formulations import Formulation, as_formulation
-from ..jobs import Interrupted, OutOfTime, Progress, run_jobs
+from ..jobs import Interrupted, Progress, run_jobs
 from ..signatures import accepted
 from ..solution import WRONG, Solution
 from ..tasks.task import Task
@@ -119,7 +119,7 @@ def _solve(formulation: Formulation, task: Task, solver: str, settings: Settings
     except NotApplicableError as error:
         return _refused(str(error).replace(solver, "The solver", 1), formulation, solver)
     except (Exception, SystemExit) as error:
-        if isinstance(error, OutOfTime) or (isinstance(error, InputError) and formulation.quantity):
+        if isinstance(error, InputError) and formulation.quantity:
             raise  # bad data is the user's to mend, not a row in the table
         return _failed(f"{type(error).__name__}: {error}", formulation, task, solver, settings)
 

@@ -5,12 +5,13 @@ from typing import Any
 
 import cvxpy as cp
 import numpy as np
+from cvxpy.lin_ops.lin_utils import ID_COUNTER
 
-from .. import clock
+from .. import clock, isolation
 from ..errors import InputError, NotApplicableError
 from ..expressions import tree
-from ..quiet import no_prints
-from .solvers import HIGHS_NULL_SPACE, native_options, own_status
+from ..quiet import no_prints, no_warnings
+from .solvers import HIGHS_NULL_SPACE, installed, keeps_time, native_options, own_status
 
 SOLVERS_SHARE = 0.8  # of a time limit. The rest is left for the proof
 
@@ -18,13 +19,43 @@ SOLVERS_SHARE = 0.8  # of a time limit. The rest is left for the proof
 def run(problem: cp.Problem, solver: str, tol: float | None, options: dict[str, Any]) -> None:
     """Leave the answer in the problem. Any way in which the solver can fail is a SolverError."""
     try:
-        _run(problem, solver, tol, options)
+        endless = clock.remaining() < np.inf and not keeps_time(solver)
+        (_run_apart if endless else _run)(problem, solver, tol, options)
     except (cp.SolverError, InputError, TimeoutError, KeyboardInterrupt, SystemExit):
         raise
     except BaseException as error:  # a panic in a Rust solver is not an Exception
         if options:
             raise InputError(f"{solver} rejected the options {options}: {error}") from None
         raise cp.SolverError(error) from None
+
+
+def _run_apart(
+    problem: cp.Problem, solver: str, tol: float | None, options: dict[str, Any]
+) -> None:
+    """For a solver that cannot be told a time limit."""
+    with clock.paused():
+        isolation.call(installed)  # a new process first has to load cvxpy
+    bare = cp.Problem(problem.objective, problem.constraints)  # with nothing that a solver cached
+    job = bare, solver, tol, options, clock.remaining() * SOLVERS_SHARE, ID_COUNTER.count
+    try:
+        problem._status, problem._value, values = isolation.call(_solved_leaves, *job)
+    except isolation.Lost as error:
+        raise (TimeoutError() if error.stack else cp.SolverError(error)) from None
+    for leaf, value in zip(_leaves(problem), values, strict=True):
+        leaf._value = value
+
+
+def _solved_leaves(
+    problem: cp.Problem, solver: str, tol: float | None, options: dict, seconds: float, ids: int
+) -> tuple:
+    ID_COUNTER.count = max(ID_COUNTER.count, ids)  # or new variables would share ids with these
+    with isolation.deadline(seconds), no_warnings:
+        _run(problem, solver, tol, options)
+    return problem.status, problem.value, [leaf._value for leaf in _leaves(problem)]
+
+
+def _leaves(problem: cp.Problem) -> list[cp.Variable]:
+    return [*problem.variables(), *(dual for c in problem.constraints for dual in c.dual_variables)]
 
 
 def _run(problem: cp.Problem, solver: str, tol: float | None, given: dict[str, Any]) -> None:

@@ -11,7 +11,7 @@ from ..algorithms.scatter import whiten
 from ..answers import Discriminant
 from ..arithmetic.numbers import Interval, gamma
 from ..inputs import Array
-from ..solution import MULTIPLIER_TOLERANCE, Bounds, Check, Outcome
+from ..solution import MULTIPLIER_TOLERANCE, TOLERANCE, Bounds, Check, Outcome
 from .labelled import Labelled
 from .spectrum import Data
 
@@ -94,7 +94,7 @@ class LeastSquaresTask(Labelled):
     @cached_property
     def least_error(self) -> Bounds:
         if self.ridge and self.X.shape[1] > len(self.X):
-            return self._by_curvature()
+            return self._by_duality()
         if (spectrum := self.spectrum) is None:
             return Bounds(0.0, np.inf, basis="exact")
         targets = self._targets
@@ -106,20 +106,34 @@ class LeastSquaresTask(Labelled):
         )
         return Bounds(lower / 2, upper / 2, basis=spectrum.basis)
 
-    def _by_curvature(self) -> Bounds:
-        """For wide data. With a ridge, the error falls by at most |gradient|^2 / (2 ridge)."""
+    def _by_duality(self) -> Bounds:
+        """For wide data with a ridge: the primal at our weights, and the dual at its residual."""
         W, ridge = Interval(self._fit[0][1:]), Interval.of_decimals(self.ridge)
         X = Interval.of_decimals(self.X) - self.scatter.origin
         weights = Interval.of_decimals(
             np.ones(len(self.X)) if self.weights is None else self.weights
         )
-        residual = np.eye(len(self.classes))[self.codes] - X @ W
+        targets = np.eye(len(self.classes))[self.codes]
+        residual = targets - X @ W
         residual -= (weights[None] @ residual) / weights.sum()  # the best bias
         pull = weights[:, None] * residual
         value = ((pull * residual).sum() + ridge * (W * W).sum()) * 0.5
-        gradient = Interval((X.T @ pull - ridge * W).size)
-        lower = value - (gradient * gradient).sum() / (ridge * 2)
-        return Bounds(float(lower.lower), float(value.upper), basis="exact")
+
+        def dual_at(guess: Array) -> float:
+            dual = Interval(guess) - (weights[None] @ guess) / weights.sum()
+            pull = weights[:, None] * dual
+            slope = X.T @ pull
+            gain = (pull * (targets - dual * 0.5)).sum() - (slope * slope).sum() / (ridge * 2)
+            return float(gain.lower)
+
+        if (lower := dual_at(residual.middle)) < (1 - TOLERANCE / 8) * value.upper:
+            # The residual has cancelled to a few digits, but by stationarity X'pull = ridge W.
+            centred = self.X - self.scatter.mean
+            system = np.vstack([centred.T, np.full(len(centred), abs(centred).max() or 1.0)])
+            wanted = np.vstack([self.ridge * W.middle, np.zeros(len(self.classes))])
+            change = np.linalg.lstsq(system * weights.middle, wanted - system @ pull.middle)[0]
+            lower = max(lower, dual_at(residual.middle + change))
+        return Bounds(lower, float(value.upper), basis="exact")
 
     def objective(self, quantity: str | None, named: dict[str, Any]) -> float | None:
         W, scatter = named["W"], self.scatter

@@ -14,7 +14,7 @@ import scipy.linalg as la
 from scipy.linalg import lapack
 
 from ..algorithms.scatter import Moments, Scatter, moments, whiten
-from ..arithmetic.numbers import UP, U, gamma
+from ..arithmetic.numbers import UP, U, gamma, is_own_decimal
 from ..inputs import Array
 from ..solution import TOLERANCE, Basis
 
@@ -115,6 +115,8 @@ def spectrum_of(data: Data) -> Spectrum | None:
     T = (T @ turn.T / np.where(perfect, 1, spreads))[:, np.argsort(perfect, kind="stable")]
     B, blur, doubt, _ = _measured(data, T, allowed[perfect])
     count = int(perfect.sum())
+    if count and not _is_flat(data, T[:, -count:]):
+        return None
     return _spectrum(B, blur, doubt, count, "allowance" if count else _basis(moved), None)
 
 
@@ -134,14 +136,46 @@ def dependence(data: Data) -> Array | None:
     )
     kept, dropped = order[:rank], order[rank:]
     mix = la.solve_triangular(R[:rank, :rank], R[:rank, rank:]) * units[dropped] / units[kept, None]
-    squares, centre = np.zeros(d - rank), scatter.passes[0].sums.sum(axis=0) / scatter.counts.sum()
-    weights = np.ones(n) if data.weights is None else data.weights
-    for rows in np.array_split(np.arange(n), n * d // 2**20 + 1):
-        Z = data.X[rows] - scatter.origin - centre
-        squares += weights[rows] @ (Z[:, dropped] - Z[:, kept] @ mix) ** 2
+    mix[abs(mix) * units[kept, None] <= _allowed(data) * units[dropped]] = 0
+    if not _are_combinations(data, kept, dropped, mix):
+        # Where the kept columns are nearly dependent too, noise has spread over them.
+        for j, column in enumerate(dropped):
+            used = abs(mix[:, j]) * units[kept] > TOLERANCE * units[column]
+            fit = np.linalg.lstsq(
+                scatter.total[:, kept[used]] / units[kept[used]], scatter.total[:, column]
+            )
+            mix[:, j], mix[used, j] = 0, fit[0] / units[kept[used]]
+            if not _are_combinations(data, kept, dropped[[j]], mix[:, [j]]):
+                return None
     sizes, moved = data.magnitudes, np.zeros(d)
-    moved[dropped] = _allowed(data) * (sizes[dropped] + sizes[kept] @ abs(mix))
-    return 2 * moved if np.all(np.sqrt(squares) <= moved[dropped]) else None
+    moved[dropped] = 4 * _allowed(data) * (sizes[dropped] + sizes[kept] @ abs(mix))
+    return moved
+
+
+def _are_combinations(data: Data, kept: Array, dropped: Array, mix: Array) -> bool:
+    """Row by row, so that one huge row lends the others no allowance. Any one row fixes the bias."""
+    X = data.X if data.weights is None else data.X[data.weights > 0]
+    anchor = X[np.argmin(abs(X) @ (1 / (data.magnitudes + 1e-300) * (data.lengths > 0)))]
+    for rows in np.array_split(X, X.size // 2**20 + 1):
+        Z, sizes = rows - anchor, abs(rows) + abs(anchor)
+        allowed = _allowed(data) * (sizes[:, dropped] + sizes[:, kept] @ abs(mix))
+        if not np.all(abs(Z[:, dropped] - Z[:, kept] @ mix) <= allowed):
+            return False
+    return True
+
+
+def _is_flat(data: Data, T: Array) -> bool:
+    """Whether each row, within its allowance, projects on these directions as its class does."""
+    live = np.arange(len(data.X)) if data.weights is None else np.flatnonzero(data.weights)
+    parts = abs(T) * data.lengths[:, None]
+    T = np.where(parts <= _allowed(data) * parts.sum(axis=0), 0, T)  # noise, where a zero belongs
+    for k in range(len(data.scatter.counts)):
+        X = data.X[live[data.codes[live] == k]]
+        sizes = abs(X) @ abs(T)
+        anchor = np.argmin(sizes.sum(axis=1))
+        if not np.all(abs((X - X[anchor]) @ T) <= 2 * _allowed(data) * (sizes + sizes[anchor])):
+            return False
+    return True
 
 
 def _allowed(data: Data) -> float:
@@ -165,11 +199,11 @@ def _triangular_guess(data: Data) -> Array | None:
     inverse, failed = lapack.dtrtri(root)
     T = np.zeros((len(live), len(root)))
     T[live] = np.triu(inverse)
-    return (
-        T
-        if not failed and _allowed(data) * np.linalg.norm(data.magnitudes @ abs(T)) < 0.1
-        else None
-    )
+    sizes = data.magnitudes
+    if not failed and _allowed(data) * np.linalg.norm(sizes @ abs(T)) >= 0.1:
+        whole = (data.X == np.rint(data.X)).all(axis=0) & is_own_decimal(data.X).all(axis=0)
+        sizes = np.where(whole, data.lengths, sizes)  # an offset has not rounded these
+    return T if not failed and _allowed(data) * np.linalg.norm(sizes @ abs(T)) < 0.1 else None
 
 
 def _measured(data: Data, T: Array, perfect: Any = ()) -> tuple[Array, float, float, Any]:

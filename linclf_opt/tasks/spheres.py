@@ -30,7 +30,9 @@ def cost_bounds(
     errors = 2 * (h * (travelled.sum() + 1) + travelled @ h)
     errors += 3 * (abs(total - 1) + rounding) * (abs(pulls) + abs(diagonal))
     distances = scores + alpha @ pulls
-    errors = (errors + 2 * alpha @ errors) * 1.01  # for dividing by the total
+    errors = (
+        errors + 2 * alpha @ errors + 1e-290
+    ) * 1.01  # for underflow, and dividing by the total
 
     # With r >= 0 the dual asks only for a sum of at most 1, so alpha can shrink to fit its caps.
     used = alpha > 0

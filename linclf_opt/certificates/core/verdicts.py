@@ -54,6 +54,7 @@ def solves(system: System, witness: Witness) -> Solved | None:
     point, moves = witness.point, np.zeros(system.matrix.height)
     if not point[:1].interval.middle[0] == 1 or point[:1].interval.radius[0]:
         return None
+    point = point if system.matrix.entries.has_fractions else point.interval
     rows = system.matrix.times(point)
     if witness.allowance:
         rows, moves = _with_allowance(system, rows.interval, witness.floats)

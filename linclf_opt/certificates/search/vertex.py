@@ -43,7 +43,7 @@ def _polished(system: System, point: Array) -> Array | None:
     for attempt in range(6):
         local = look(system, point, 1e-13 * 4**attempt, push=attempt > 1, exact=True)
         rounding = np.zeros(len(local.values))
-        rounding[:height] = U * system.matrix.terms(point)
+        rounding[:height] = U * system.matrix.terms(point) + _cancelled(system.matrix, point)
         equal, signed = (np.flatnonzero(rows) for rows in (system.equal, system.signed))
         lower, upper = local.targets - local.leeway / 2, local.targets + local.leeway / 2
         upper[height:] = upper[signed] = np.inf
@@ -57,6 +57,13 @@ def _polished(system: System, point: Array) -> Array | None:
         moved = point + found[0]
         point = np.where(abs(moved) <= 1e-7 * abs(found[0]), 0, moved)
     return None
+
+
+def _cancelled(M: Matrix, point: Array) -> Array:
+    """The doubt in each row from coefficients that are sums, such as 0.1 + 0.2 - 0.3."""
+    radii = M.entries.interval.radius
+    excess = np.maximum(radii - 8 * U * abs(M.floats), 0) * abs(point[M.columns])
+    return np.bincount(M.rows, excess, M.height)
 
 
 def _cones_of(system: System) -> System:
