@@ -207,8 +207,8 @@ def interval_text(bounds: Bounds) -> str:
 def certify(value: float, bounds: Bounds, *checks: Check, why: str = "") -> Certificate:
     """Add to `checks` the last one: that `value` is the optimum. `why` explains wide bounds."""
     if bounds.crossed:
-        reason = f"unchecked: the bounds {bounds.lower:.10g} and {bounds.upper:.10g} contradict each other"
-        return Certificate(checks, bounds, reason)
+        ends = f"{bounds.lower:.10g} and {bounds.upper:.10g}"
+        return Certificate(checks, bounds, f"unchecked: the bounds {ends} contradict each other")
     if not bounds.tight and bounds.error(value) > TOLERANCE and not bounds.excludes(value):
         reason = f"{WIDE} {interval_text(bounds)}"
         return Certificate(checks, bounds, reason + (f", since {why}" if why else ""))

@@ -64,7 +64,7 @@ class Kernel:
         return np.full(len(A), (rounding + U) * self.largest + self.asymmetry)
 
     def displacement(self, A: Array, offsets: Array) -> Any:
-        """How far each point is from its place in feature space, if its row of X errs by `offsets`."""
+        """How far each point may be off in feature space, if its row errs by `offsets`."""
         return 0.0
 
     def apply(self, A: Array, B: Array, coefficients: Array) -> Array:
@@ -147,7 +147,7 @@ class DotProduct(Kernel):
         return self._outer(np.einsum("ij,ij->i", A, A))
 
     def errors(self, A: Array, rounding: float) -> Array:
-        """By Cauchy and Schwarz, no term is larger than on the diagonal with every sign positive."""
+        """By Cauchy and Schwarz, no term exceeds the diagonal's with every sign positive."""
         squares, rounding = np.einsum("ij,ij->i", A, A), rounding + rounded(20)
         if self.degree is None:  # tanh has slope at most 1
             return (rounding + rounded(A.shape[1])) * (self.gamma * squares + abs(self.coef0))
@@ -201,7 +201,7 @@ class Gaussian(Kernel):
         return np.zeros(len(A))
 
     def errors(self, A: Array, rounding: float) -> Array:
-        """An entry is at most 1, and at most |z_i|^2 + |z_j|^2. Its slope in the exponent is <= 1."""
+        """An entry is at most 1 and |z_i|^2 + |z_j|^2, and has slope <= 1 in the exponent."""
         squares, product = -2 * A[:, -2], rounded(2 * A.shape[1] + 4)
         sizes = np.minimum(squares, 1)
         return (rounding + EXPM1) * sizes + product * (sizes if self.direct else squares)

@@ -152,7 +152,7 @@ def moments(
         return gram, sums
 
     parts = split(work, n, n * d * (2 + d / 30))
-    gram, sums = (sum(part[k] for part in parts) for k in (0, 1))
+    gram, sums = (np.sum([part[k] for part in parts], axis=0) for k in (0, 1))
     depth = min(step, n) + n // step + 2 * len(parts)
     centres = 0 * sums if means is None else (means.astype(kind) @ basis).astype(float)
     squares, precision = np.diag(gram) if tall else gram, float(np.finfo(kind).eps) / 2

@@ -1,1 +1,1 @@
-"""Arithmetic that accounts for every rounding. With `certificates.core`, it is what proofs trust."""
+"""Arithmetic that accounts for every rounding. Proofs trust it, and `certificates.core`."""

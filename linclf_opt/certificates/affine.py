@@ -85,7 +85,7 @@ class Reader:
         places, marks = _numbered(variable), variable.attributes
         if marks["symmetric"] or marks["PSD"] or marks["NSD"]:
             places = np.minimum(places, np.swapaxes(places, -1, -2))
-        live = np.eye(*variable.shape, dtype=bool) if marks["diag"] else places >= 0
+        live = np.eye(*variable.shape) > 0 if marks["diag"] else places >= 0
         if variable.sparse_idx is not None:
             live[:] = False
             live[variable.sparse_idx] = True

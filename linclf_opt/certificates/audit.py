@@ -1,4 +1,4 @@
-"""Judge an answer to a cvxpy problem: prove what the optimum is, and check the answer against it."""
+"""Judge an answer to a cvxpy problem: prove what the optimum is, and check the answer by it."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -185,7 +185,7 @@ class Judge:
         return certify(answer.value, bounds, *checks, why=why)
 
     def _multiplier_checks(self, x: Array | None, y: Array, scale: float) -> list[Check]:
-        """Optimal multipliers suit every optimal point, so the proof's serves where x is unknown."""
+        """Optimal multipliers suit every optimal point, so the proof's can stand in for x."""
         program, proof = self.prover.program, self.prover
         if (x := proof.x if x is None else x) is None or not np.isfinite(x).all():
             return []

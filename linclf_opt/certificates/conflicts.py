@@ -115,16 +115,15 @@ def find_conflict(program: Program, members: list[Member]) -> Conflict | None:
     size = 1 if proof else max(len(members) // 2, 1)
     if (proof := proof or trial(members)).lower.value < inf:
         return None
-    while size:
+    while size := min(size, len(members) - 1):
         start = 0
-        while start < len(members) and len(members) > 1:
+        while start < len(members) > size:
             rest = members[:start] + members[start + size :]
-            found = trial(rest) if rest else None
-            if found and found.lower.value == inf:
+            if (found := trial(rest)).lower.value == inf:
                 members, proof = rest, found
             else:
                 start += size
-                sure &= size > 1 or (found is not None and found.upper.value < inf)
+                sure &= size > 1 or found.upper.value < inf
         size //= 2
     return Conflict(_weighted(members, proof, rows_of(members)), sure, proof)
 

@@ -23,7 +23,7 @@ def _along(node: Node, reduction: Callable, values: Array) -> Any:
     return reduction(values, axis=node.axis)
 
 
-def _each(function: Callable, *values: Array) -> Any:
+def _each(function: Any, *values: Any) -> Any:
     return np.frompyfunc(function, len(values), 1)(*values)
 
 
@@ -59,7 +59,7 @@ def _huber(node: Node, x: Array) -> Any:
 
 
 # Each takes the atom and its arguments in fractions, and gives fractions or Arb's intervals.
-RULES: dict[str, Callable[..., Any]] = {
+RULES: dict[str, Any] = {
     "abs": lambda node, x: abs(x),
     "maximum": lambda node, *xs: reduce(np.maximum, xs),
     "minimum": lambda node, *xs: reduce(np.minimum, xs),

@@ -6,6 +6,7 @@ each constraint, and gives the objective that value, to within the tolerance.
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import cvxpy as cp
 import numpy as np
@@ -48,7 +49,8 @@ class Point:
         return self.feasibility(), attained
 
     def feasibility(self) -> Check:
-        worst, where = 0.0, ""
+        worst = 0.0
+        where: Any = ""
         for constraint, position, name in self._constraints():
             miss = (
                 self._linear_miss(constraint) if is_linear(constraint) else self._miss(constraint)
@@ -106,8 +108,8 @@ class Point:
         constants = rows(
             layout.mixing.terms(np.concatenate([dense(part).ravel() for part in parts]))
         )
-        floor = self._floor(sizes)
-        floor = np.where(constants > ALLOWANCE * floor, 0, floor)
+        least = self._floor(sizes)
+        floor = np.where(constants > ALLOWANCE * least, 0, least)
         return float(shape.deficit(lines, np.maximum(sizes, floor)).max() / 2)
 
     def _floor(self, sizes: Array) -> float:

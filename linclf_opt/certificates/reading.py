@@ -70,10 +70,10 @@ class Reading:
             raise NotCoveredError("a coefficient overflows, or divides by what may be zero")
 
     def _require_true_signs(self) -> None:
-        """cvxpy's rules for convexity take the sign of a constant on trust, and with a tolerance."""
+        """cvxpy's rules for convexity take the declared sign of a constant on trust."""
         for node in self.graph.signed_constants:
             entries = self._read(node).entries
-            values = entries.interval
+            values: Any = entries.interval
             if not (values.size > 2 * values.radius).all() and entries.has_fractions:
                 values = entries.exact
             if not (values if node.is_nonneg() else -values).is_nonneg.all() or (
@@ -156,9 +156,9 @@ class Reading:
 
     def _linear(self, constraint: Node) -> Matrix:
         for side, limit in enumerate(constraint.args if kind(constraint) == "Inequality" else ()):
-            if not (leaf := tree.unbroadcast(limit)).args and leaf.is_constant():
-                if np.isinf(tree.entries(leaf)).any():
-                    return self._with_infinities(constraint, side)
+            leaf = tree.unbroadcast(limit)
+            if not leaf.args and leaf.is_constant() and np.isinf(tree.entries(leaf)).any():
+                return self._with_infinities(constraint, side)
         matrix = self._read.read_below(constraint.expr)
         return matrix if sign_of(constraint) > 0 else -matrix
 
@@ -224,15 +224,15 @@ class Reading:
             variable.save_value(None if values is None else values[variable.id])
         for block in (block for block in self.blocks if block.part.stated):
             constraint = block.part.owner
-            values: list[Any] = [None] * len(constraint.dual_variables)
+            duals: list[Any] = [None] * len(constraint.dual_variables)
             if y is not None and (L := block.mixing) is None:
-                values = [y[block.rows].reshape(constraint.shape)[()]]
+                duals = [y[block.rows].reshape(constraint.shape)[()]]
             elif y is not None and L is not None:
                 ends = np.cumsum([argument.size for argument in constraint.args])
                 flat = np.bincount(L.columns, L.floats * y[block.rows][L.rows], ends[-1])
                 pairs = zip(np.split(flat, ends[:-1]), constraint.args, strict=True)
-                values = [part.reshape(argument.shape) for part, argument in pairs]
-            for dual, value in zip(constraint.dual_variables, values, strict=True):
+                duals = [part.reshape(argument.shape) for part, argument in pairs]
+            for dual, value in zip(constraint.dual_variables, duals, strict=True):
                 dual.save_value(value)
 
 

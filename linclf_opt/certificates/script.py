@@ -72,7 +72,9 @@ def _convexity(program: Program) -> dict[str, Any]:
     Q, used = program.Q.sparse(k), np.flatnonzero(np.diff(program.Q.starts) > 1)
     lowered = lift / 2 if lift.any() else -1e-11 * Q.diagonal()
     L = cholesky((Q + sp.diags_array(lowered))[used][:, used]) if len(used) else None
-    columns = [] if L is None else sp.lil_array(L.T)
-    pairs = zip(columns.rows, columns.data, strict=True) if L is not None else ()  # type: ignore[attr-defined]
+    if L is None:
+        return {"lift": lift.tolist()}
+    columns = sp.lil_array(L.T)
+    pairs = zip(columns.rows, columns.data, strict=True)
     factor = [dict(zip(used[rows].tolist(), entries, strict=True)) for rows, entries in pairs]
     return {"lift": lift.tolist(), "factor": factor}

@@ -46,8 +46,8 @@ def check(
 ) -> list[Checked]:
     """Check the derivations in files or folders, or the bundled ones. `steps` picks some by name.
 
-    Their code runs in other processes. A file or a step that raises, crashes or runs past `time_limit` seconds, becomes a result with an
-    error, and loses no other result.
+    Their code runs in other processes. A file or a step that raises, crashes or runs past
+    `time_limit` seconds becomes a result with an error, and loses no other result.
     """
     require_seed_and_trials(seed, trials)
     plans = _plans(files, inputs.positive(time_limit, "time_limit", infinity=True), n_jobs)

@@ -38,6 +38,19 @@ def where(table: pd.DataFrame, i: int, j: int) -> str:
     return f"row {table.index[i]}, column {j + 1}{name}"
 
 
+def rows_with_gaps(table: pd.DataFrame, columns: list[int], label: int | None, drop: bool) -> Array:
+    gaps = np.zeros(table.shape, bool)
+    for j in columns if label is None else [*columns, label]:
+        cells, marks = table.iloc[:, j], MISSING - ({"-", "none"} if j == label else set())
+        gaps[:, j] = cells.isin([cell for cell in set(cells) if cell.lower() in marks])
+    if gaps.any() and (not drop or gaps.any(axis=1).all()):
+        i, j = np.argwhere(gaps)[0]
+        remedy = "So is one in every row." if drop else "Fill it in, or pass --drop-missing."
+        what = "label" if j == label else "value"
+        raise InputError(f"The {what} in {where(table, i, j)} is missing. {remedy}")
+    return np.count_nonzero(gaps, axis=1) > 0
+
+
 def numbers(table: pd.DataFrame, columns: list[int], decimal: str | None) -> Array:
     texts = {j: table.iloc[:, j].tolist() for j in columns}
     decimal, parsed = decimal or _decimal_mark(table, texts), []
@@ -80,8 +93,8 @@ def _decimal_mark(table: pd.DataFrame, texts: dict[int, list[str]]) -> str:
 def _parsed(cells: list[str], decimal: str) -> Array | None:
     """The numbers, if every cell is a plain and finite one, or True or False."""
     joined = "\0".join(cells).lower()  # one pass over a column is much quicker than one a cell
-    if set(joined.split("\0")) <= {"true", "false"} if joined[:1] in "tf" else False:
-        return np.array(joined.split("\0")) == "true"
+    if joined.startswith(("true", "false")) and set(joined.split("\0")) <= {"true", "false"}:
+        return 1.0 * (np.array(joined.split("\0")) == "true")
     try:
         parts = joined.replace("−", "-").replace(",", ".").split("\0")
         values = np.array(parts, dtype=float)

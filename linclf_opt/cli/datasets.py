@@ -8,7 +8,7 @@ import numpy as np
 
 from ..errors import InputError
 from ..inputs import Array
-from .cells import MISSING, canonical, is_text, numbers, where
+from .cells import canonical, numbers, rows_with_gaps
 from .columns import label_column, labels, position, why_skipped
 from .formats import read_table
 
@@ -87,17 +87,13 @@ def _from_table(source: str, table: Any, label: str | None, **options: Any) -> D
     ignored, kept = ([position(table, n) for n in options.get(k) or ()] for k in ("ignore", "keep"))
     numbered = label and (table.attrs["header"] or label.lstrip("-").isdigit())
     chosen = position(table, label or "") if numbered else None
-    names, columns, skipped, total = (
-        list(table.columns),
-        [],
-        list(table.attrs["skipped"]),
-        len(table),
-    )
+    names = [name or f"column {j + 1}" for j, name in enumerate(table.columns)]
+    skipped, columns = list(table.attrs["skipped"]), list[int]()
     for j, name in enumerate(names):
         if j in ignored:
             skipped.append(name)
         elif j not in (chosen, *kept) and (why := why_skipped(table, j, not columns)):
-            skipped.append(f"{name or f'column {j + 1}'} ({why})")
+            skipped.append(f"{name} ({why})")
         else:
             columns.append(j)
     if chosen is None and (candidates := [j for j in columns if j not in kept]):
@@ -105,28 +101,10 @@ def _from_table(source: str, table: Any, label: str | None, **options: Any) -> D
     if not (features := [j for j in columns if j != chosen]):
         raise InputError(f"{source} has no columns of features.")
 
-    gaps = np.zeros(table.shape, bool)
-    for j in {*features, *[chosen] * (chosen is not None)}:
-        cells = table.iloc[:, j]
-        classes = {"-", "none"} if j == chosen or is_text(cells.tolist()) else set()
-        gaps[:, j] = cells.isin([c for c in set(cells) if c.lower() in MISSING - classes])
-    if gaps.any() and (not options.get("drop_missing") or gaps.any(axis=1).all()):
-        i, j = np.argwhere(gaps)[0]
-        remedy = (
-            "So is one in every row."
-            if options.get("drop_missing")
-            else "Fill it in, or pass --drop-missing."
-        )
-        raise InputError(
-            f"The {'label' if j == chosen else 'value'} in {where(table, i, j)} is missing. {remedy}"
-        )
-    skipped += [f"row {row} (a missing value)" for row in table.index[gaps.any(axis=1)]]
-    table = table[~gaps.any(axis=1)]
-    X = numbers(table, features, options.get("decimal")).astype(float)
-    y = (
-        None
-        if chosen is None
-        else labels(table.iloc[:, chosen].tolist(), options.get("exact_labels", False))
-    )
-    label = None if chosen is None else names[chosen] or f"column {chosen + 1}"
-    return Dataset(source, X, y, [names[j] for j in features], label, skipped, total)
+    gaps = rows_with_gaps(table, features, chosen, options.get("drop_missing", False))
+    skipped += [f"row {row} (a missing value)" for row in table.index[gaps]]
+    X, y, label = numbers(table[~gaps], features, options.get("decimal")), None, None
+    if chosen is not None:
+        cells = table.iloc[~gaps, chosen].tolist()
+        y, label = labels(cells, options.get("exact_labels", False)), names[chosen]
+    return Dataset(source, X, y, [names[j] for j in features], label, skipped, len(table))

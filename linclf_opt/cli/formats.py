@@ -1,4 +1,4 @@
-"""Read a CSV, ARFF or LIBSVM file as a table of text, with each row under its number in the file."""
+"""Read a CSV, ARFF or LIBSVM file as a table of text, each row under its number in the file."""
 
 import csv
 import re

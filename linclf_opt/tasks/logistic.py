@@ -158,7 +158,7 @@ class LogisticTask(Labelled):
         errors = (errors + gamma(len(centred) + 2) * centred + moved) @ abs(self.basis)
         return np.r_[0, errors * UP], "allowance" if moved.any() else "exact"
 
-    def _imbalance(self, P: Array, residual: float, lengths: Array, slips: Array) -> float:
+    def _imbalance(self, P: Array, residual: Any, lengths: Array, slips: Array) -> float:
         """A share by which P can change to match every feature's total exactly: one Newton step."""
         H, size, slip = (
             newton.hessian(self.Phi, P, 0),

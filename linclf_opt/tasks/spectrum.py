@@ -153,7 +153,7 @@ def dependence(data: Data) -> Array | None:
 
 
 def _are_combinations(data: Data, kept: Array, dropped: Array, mix: Array) -> bool:
-    """Row by row, so that one huge row lends the others no allowance. Any one row fixes the bias."""
+    """Row by row, so that one huge row lends the others no allowance. One row fixes the bias."""
     X = data.X if data.weights is None else data.X[data.weights > 0]
     anchor = X[np.argmin(abs(X) @ (1 / (data.magnitudes + 1e-300) * (data.lengths > 0)))]
     for rows in np.array_split(X, X.size // 2**20 + 1):
@@ -195,13 +195,13 @@ def _triangular_guess(data: Data) -> Array | None:
         return None
     root = root[:, live]
     if root.shape[0] > root.shape[1] or np.tril(root, -1).any():
-        root = np.linalg.qr(root, "r")
+        root = la.qr(root, mode="r")[0][: root.shape[1]]
     inverse, failed = lapack.dtrtri(root)
     T = np.zeros((len(live), len(root)))
     T[live] = np.triu(inverse)
     sizes = data.magnitudes
     if not failed and _allowed(data) * np.linalg.norm(sizes @ abs(T)) >= 0.1:
-        whole = (data.X == np.rint(data.X)).all(axis=0) & is_own_decimal(data.X).all(axis=0)
+        whole = (np.rint(data.X) == data.X).all(axis=0) & is_own_decimal(data.X).all(axis=0)
         sizes = np.where(whole, data.lengths, sizes)  # an offset has not rounded these
     return T if not failed and _allowed(data) * np.linalg.norm(sizes @ abs(T)) < 0.1 else None
 

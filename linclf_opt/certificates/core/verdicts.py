@@ -16,7 +16,7 @@ from .program import Program, System
 
 @dataclass(frozen=True, eq=False)
 class Step:
-    """Some equalities, and the unit in which each variable may move to meet them: 0 if not at all."""
+    """Some equalities, and the unit in which each variable may move to meet them, or 0."""
 
     rows: Array
     freedom: Array
@@ -52,7 +52,7 @@ class Bound:
 def solves(system: System, witness: Witness) -> Solved | None:
     """The one test that every witness must pass."""
     point, moves = witness.point, np.zeros(system.matrix.height)
-    if not point[:1].interval.middle[0] == 1 or point[:1].interval.radius[0]:
+    if point[:1].interval.middle[0] != 1 or point[:1].interval.radius[0]:
         return None
     point = point if system.matrix.entries.has_fractions else point.interval
     rows = system.matrix.times(point)

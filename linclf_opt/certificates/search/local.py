@@ -102,7 +102,7 @@ def with_zeros(system: System, point: Array, threshold: float) -> System:
         shape = shape_of(cone)
         vital = shape.vital(values[cone.rows])
         zero = equal[cone.rows] | shape.forced(equal[cone.rows] & vital)
-        edge = (zero & vital).any(axis=1)
+        edge = np.count_nonzero(zero & vital, axis=1) > 0
         equal[cone.rows] = zero & edge[:, None]
         flipped.append(cone.rows[edge][values[cone.rows[edge]] < 0])
         curved += [cone.only(~edge)] if not edge.all() else []

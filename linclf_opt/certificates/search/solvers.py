@@ -186,7 +186,7 @@ def _for_clarabel(system: System, units: Units) -> tuple[sp.csr_array, list]:
     equal, signed = np.flatnonzero(system.equal), np.flatnonzero(system.signed)
     kinds = [clarabel.ZeroConeT(len(equal)), clarabel.NonnegativeConeT(len(signed))]
     first = len(equal) + len(signed)
-    parts = [(np.arange(first), np.r_[equal, signed], np.ones(first))]
+    parts: list[tuple] = [(np.arange(first), np.r_[equal, signed], np.ones(first))]
     for cone in system.cones:
         at, (count, size) = cone.rows, cone.rows.shape
         to, factors = first + np.arange(at.size).reshape(at.shape), np.ones(at.shape)

@@ -117,7 +117,11 @@ def _least_move(local: Local, lower: Array, upper: Array) -> tuple[Array, Array,
 def simplex(cost: Array, A: sp.csc_array, lower: Array, upper: Array, floor: float) -> Any:
     """HiGHS, after it has minimised cost'x with lower <= A x <= upper and x >= floor."""
     highs, lp = highspy.Highs(), highspy.HighsLp()
-    options = {"output_flag": False, "solver": "simplex", "small_matrix_value": 1e-12}
+    options: dict[str, Any] = {
+        "output_flag": False,
+        "solver": "simplex",
+        "small_matrix_value": 1e-12,
+    }
     options |= {"primal_feasibility_tolerance": 1e-9, "dual_feasibility_tolerance": 1e-9}
     options |= {"time_limit": max(min(SECONDS, clock.remaining()), 1e-3)}
     options |= {"presolve": "on" if A.nnz > 2000 and floor == 0 else "off"}
