@@ -14,23 +14,34 @@ from .expressions.latex import Printer
 from .expressions.plain import plain
 from .expressions.statements import problem_rows
 from .expressions.symbols import text
+from .expressions.tree import multiplier_name
 from .formulations import Formulation, as_formulation
 from .inputs import Array
 from .printing import aligned, built, display, latex, text_rows
+from .typed.restating import Restated
 
 
 class Dual(cp.Problem):
     """An ordinary cvxpy problem that remembers how it was derived from its `primal`."""
 
     def __init__(self, primal: cp.Problem) -> None:
-        self.primal, self._derived = primal, Dualizer(primal)
+        self._restated = Restated(primal)
+        self.primal, self._derived = self._restated.problem, Dualizer(self._restated.problem)
         self.provisos = self._derived.provisos
         super().__init__(self._derived.objective, self._derived.constraints)
 
     @property
     def multipliers(self) -> dict[str, cp.Expression]:
         """Each of the primal's multipliers, as an expression in the dual's variables."""
-        return self._derived.multipliers()
+        found = self._derived.multipliers()
+        for whole, members in self._restated.families:  # labels from a loop name a family's rows
+            if (
+                whole.label
+                and members[0].label != whole.label
+                and (name := multiplier_name(whole)) in found
+            ):
+                found |= {multiplier_name(m) or name: found[name][i] for i, m in enumerate(members)}
+        return found
 
     @property
     def primal_expressions(self) -> dict[str, cp.Expression]:

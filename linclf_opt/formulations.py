@@ -7,6 +7,7 @@ from typing import Any, overload
 
 from .errors import InputError
 from .printing import display, latex
+from .python_names import call_naming
 from .signatures import call, parameters
 from .solution import Outcome
 from .tasks.task import Task
@@ -36,7 +37,7 @@ class Formulation:
     statement: str | None = None  # LaTeX, where `build` computes an Outcome instead of a problem
 
     def __call__(self, *args: Any, **data: Any) -> Any:
-        return self.build(*args, **data)
+        return call_naming(self.build, *args, **data)
 
     @property
     def __signature__(self) -> inspect.Signature:

@@ -17,6 +17,7 @@ from .expressions.statements import constraint_line, problem_rows
 from .expressions.symbols import symbol
 from .inputs import Array
 from .samples import SIGNS, Sample
+from .typed.restating import readable
 
 Show = Callable[[cp.Problem, Printer], Any]
 
@@ -64,6 +65,7 @@ def built(thing: Any, given: dict[str, Any], show: Show = problem_rows) -> Any:
     as C/n, only if it reads the same in all.
     """
     if isinstance(thing, cp.Problem):
+        thing = readable(thing)
         return show(thing, _printer(thing, given))
     if not callable(thing):
         raise InputError(f"Only a problem or a formulation can be printed, not {thing!r:.60}.")

@@ -10,8 +10,10 @@ import numpy as np
 
 from .errors import InputError, NotApplicableError
 from .expressions import tree
+from .python_names import call_naming
 from .quiet import no_warnings
 from .signatures import call, copied, parameters, required
+from .typed.restating import readable
 
 COUNTS = ("degree", "k", "m", "n", "d")  # arguments that must stay whole numbers
 SQUARE = {"K": "n"} | dict.fromkeys(("P", "Q", "S", "Sigma"), "d")
@@ -67,7 +69,7 @@ class Sample:
         try:
             data = self._arguments()
             with no_warnings, np.errstate(all="ignore"):
-                problem = self.function(**copied(data))
+                problem = call_naming(self.function, **copied(data))
         except NotApplicableError:
             raise
         except Exception as error:
@@ -77,7 +79,7 @@ class Sample:
             ) from error
         if not isinstance(problem, cp.Problem):
             raise InputError(f"{name} must return a cvxpy Problem.")
-        return problem, data
+        return readable(problem), data
 
     def scalars(self, data: dict[str, Any]) -> dict[str, float]:
         """The numbers that are generic, so that a coefficient which matches one is that one."""

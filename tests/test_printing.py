@@ -188,7 +188,8 @@ def test_a_given_covariance_does_not_fix_the_number_of_points():
         (lambda X, y, C, w: w[X.shape[1] - 1] + w[2] + cp.norm1(w[:10]), "w_d + w₃ + ‖w_(1:10)‖₁"),
         (lambda X, y, C, w: cp.norm(w[:, None], 1), "‖w‖₁"),
         (lambda X, y, C, w: (1 - C) * cp.norm1(w) + 2 * (1 - C) * w[0], "c ‖w‖₁ + 2 c w₁"),
-        (lambda X, y, C, w: sum(cp.abs(x @ w - t) for x, t in zip(X, y, strict=True)), "1, 1)"),
+        (lambda X, y, C, w: sum(cp.abs(x @ w - t) for x, t in zip(X, y, strict=True)), "yᵢ|"),
+        (lambda X, y, C, w: -sum(cp.geo_mean(x + w) for x in X), "y = (-1, 1, 1)"),
     ],
 )
 def test_the_sample_does_not_show_unless_it_is_named(objective, text):

@@ -55,6 +55,8 @@ class Reader:
 
     def _matrix(self, node: Node) -> Matrix:
         name = kind(node)
+        if hasattr(node, "exact_entries"):  # we computed it, and its floats are rounded
+            return node.exact_entries
         if not node.args:
             return _constant(node.value) if node.is_constant() else self._variable(node)
         if not node.size:

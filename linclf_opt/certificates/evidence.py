@@ -83,7 +83,11 @@ def _members(reading: Reading) -> list[Member]:
 
     def name(owner: tree.Node) -> str:
         known = id(owner) in positions
-        return tree.describe(owner, positions[id(owner)]) if known else tree.name_of(owner, problem)
+        return (
+            tree.describe(*tree.origin(problem, owner, positions[id(owner)]))
+            if known
+            else tree.name_of(owner, problem)
+        )
 
     for key, blocks in implied.items():
         members.append(
@@ -94,14 +98,20 @@ def _members(reading: Reading) -> list[Member]:
     for block in reading.blocks:
         owner, constraint = block.part.owner, block.part.constraint
         if block.count and (block.part.stated or isinstance(owner, cp.Variable)):
-            lines = np.r_[block.rows].reshape(block.count, -1)
+            lines, stated = np.r_[block.rows].reshape(block.count, -1), block.part.stated
+            family = len(getattr(problem, "origins", {}).get(id(owner), ())) > 1
+            rows_of = getattr(problem, "rows_of", {}).get(
+                getattr(owner, "id", None) if not stated else None
+            )
             shape = constraint.shape if block.mixing is None else (block.count,)
-            title, label = name(owner), getattr(owner, "label", None) if block.part.stated else None
-            for place, rows in zip(np.ndindex(shape), lines, strict=True):
-                row = None if len(lines) == 1 else place[0] if len(place) == 1 else place
-                members.append(
-                    Member(
-                        title, label, row, rows, support.get(id(owner)), positions.get(id(owner))
-                    )
-                )
+            for k, (place, rows) in enumerate(zip(np.ndindex(shape), lines, strict=True)):
+                if stated:
+                    typed, position = tree.origin(problem, owner, positions[id(owner)], k)
+                    names = tree.describe(typed, position), typed.label
+                else:
+                    position, names = None, (name(rows_of[place[0]] if rows_of else owner), None)
+                size = len(lines) // shape[0] if family or rows_of else len(lines)
+                place = place[1:] if family or rows_of else place
+                row = None if size == 1 else place[0] if len(place) == 1 else place
+                members.append(Member(*names, row, rows, support.get(id(owner)), position))
     return members

@@ -55,11 +55,14 @@ class Point:
             miss = (
                 self._linear_miss(constraint) if is_linear(constraint) else self._miss(constraint)
             )
-            if not miss <= worst:
-                worst, where = np.inf if np.isnan(miss) else miss, name or (constraint, position)
-        return Check(
-            "feasibility", worst, where=where if isinstance(where, str) else tree.describe(*where)
+            if not np.max(miss, initial=0) <= worst:
+                miss = np.where(np.isnan(miss), np.inf, miss)
+                worst, row = float(np.max(miss)), int(np.argmax(miss))
+                where = name or tree.origin(self.problem, constraint, position, row)
+        where = (
+            where if isinstance(where, str) else tree.describe(*where) if worst > TOLERANCE else ""
         )
+        return Check("feasibility", worst, where=where)
 
     def _constraints(self) -> Iterator[tuple[Node, int, str]]:
         """The stated ones with their positions, and the implied ones with names."""
@@ -71,7 +74,7 @@ class Point:
             yield from ((c, 0, "the domain of an atom") for c in tree.atom_domains(part))
         yield from ((constraint, i, "") for i, constraint in enumerate(problem.constraints))
 
-    def _linear_miss(self, constraint: Node) -> float:
+    def _linear_miss(self, constraint: Node) -> Any:
         """Relative to the row's terms. But terms that cancel do not excuse a wrong constant."""
         expression = constraint.expr
         rows = sign_of(constraint) * self(expression)
@@ -85,9 +88,7 @@ class Point:
         slopes = slopes - _finite(tree.linear_parts(expression, lambda _: 0.0))
         sizes = np.where(constant > 0, np.minimum(terms, constant * WRONG / TOLERANCE), terms)
         floor = np.where(slopes > 0, np.minimum(slopes, 1), 1) * self._floor(terms)
-        return float(
-            np.max(miss / np.where(constant > ALLOWANCE * floor, sizes, np.maximum(sizes, floor)))
-        )
+        return miss / np.where(constant > ALLOWANCE * floor, sizes, np.maximum(sizes, floor))
 
     def _miss(self, constraint: Node) -> float:
         """The share of its own size by which an entry must move to enter the cone."""

@@ -182,7 +182,7 @@ def _same_value(one: Solution, other: Solution, transform: Function | None, data
 
 def _is_optimal(point: Any, g: Formulation, best: Solution, data: dict) -> Iterator[Relation]:
     """Optima need not be unique, so put the point into g's problem instead of comparing points."""
-    problem = build_problem(g, accepted(g, data))
+    problem = build_problem(g, accepted(g, data)).typed
     names = [variable.name() for variable in problem.variables()]
     point = point if isinstance(point, dict) or len(names) > 1 else {names[0]: point}
     if not isinstance(point, dict) or set(point) != set(names):

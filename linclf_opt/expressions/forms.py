@@ -11,7 +11,7 @@ from typing import Any
 import cvxpy as cp
 import numpy as np
 
-from .tree import Node, dense, given_name, kind, unbroadcast, walk
+from .tree import Node, dense, given_name, kind, options, unbroadcast, walk
 
 Term = tuple[float, Node]  # a coefficient and an expression. None stands for 1.
 Shape = tuple[int, ...]
@@ -24,9 +24,7 @@ def key(node: Node) -> Any:
     if not node.args:
         number = plain_number(node)
         return id(node) if number is None else number
-    data = [d.tobytes() if isinstance(d, np.ndarray) else d for d in node.get_data() or ()]
-    with np.printoptions(threshold=10**9):
-        return kind(node), repr(data), *map(key, node.args)
+    return kind(node), options(node), *map(key, node.args)
 
 
 def plain_number(node: Node) -> float | None:

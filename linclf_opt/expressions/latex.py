@@ -132,9 +132,11 @@ class Printer(TermPrinter):
         return ("-" if value < 0 else "") + self.names.number(abs(value))[0]
 
     def _quadratic(self, node: Node) -> Piece:
-        x, P = (wrapped(self.whole(node.args[0]), POWER), ATOM), self.piece(node.args[1])
+        x, P = (wrapped(self.whole(node.args[0]), POWER), ATOM), node.args[1]
         if kind(node) == "MatrixFrac":
-            P = wrapped(P, ATOM) + "^{-1}", POWER
+            P = wrapped(self.piece(P), ATOM) + "^{-1}", POWER
+        else:
+            P = self.operand(P)
         form = times(transpose(x), P, x)
         if min(node.args[0].shape[1:], default=1) > 1:
             return rf"\operatorname{{tr}}({form[0]})", ATOM

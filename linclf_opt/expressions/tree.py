@@ -34,6 +34,20 @@ def kind(node: Node) -> str:
     return type(node).__name__.removesuffix("Approx")
 
 
+def options(node: Node) -> Any:
+    """What an atom takes besides its arguments, such as an axis, in a form that can be compared."""
+
+    def frozen(entry: Any) -> Any:
+        if isinstance(entry, list | tuple):
+            return tuple(map(frozen, entry))
+        if kind(entry) == "Constant" or isinstance(entry, np.ndarray):
+            array = dense(getattr(entry, "value", entry))
+            return array.shape, array.dtype.str, array.tobytes()
+        return id(entry) if isinstance(entry, cp.Expression) else repr(entry)
+
+    return frozen(node.get_data() or ())
+
+
 def walk(node: Node) -> Iterator[Node]:
     yield node
     for argument in node.args:
@@ -180,12 +194,20 @@ def describe(constraint: Node, position: int) -> str:
     return f"constraint {position}" + (f" ({text})" if 0 < len(text) <= 60 else "")
 
 
+def origin(problem: cp.Problem, constraint: Node, position: int, row: int = 0) -> tuple[Node, int]:
+    """The constraint that the user typed for this row of one, and its position in their list."""
+    members = getattr(problem, "origins", {}).get(id(constraint), [(position, constraint)])
+    return members[row * len(members) // max(constraint.size, 1) if len(members) > 1 else 0][::-1]
+
+
 def name_of(owner: Node, problem: cp.Problem) -> str:
     """Words for one of the problem's constraints, variables, or its objective."""
     if isinstance(owner, cp.Variable):
         return f"the domain of {owner.name()}"
     positions = (i for i, constraint in enumerate(problem.constraints) if constraint is owner)
-    return next((describe(owner, position) for position in positions), "the objective")
+    return next(
+        (describe(*origin(problem, owner, position)) for position in positions), "the objective"
+    )
 
 
 def backend(problem: cp.Problem) -> str | None:

@@ -21,6 +21,7 @@ from ..expressions import tree
 from ..formulations import Formulation
 from ..solution import WIDE, Bounds, Certificate, Outcome, Solution, attains, worst_of
 from ..tasks.task import Task
+from ..typed.restating import Restated
 from .building import build_problem
 from .running import SOLVERS_SHARE, run
 
@@ -111,18 +112,19 @@ def _from_cvxpy(formulation: Formulation, task: Task, solver: str, settings: Set
     if formulation.quantity:
         remedy = "Name no solver, or use the method's estimator: the tuned algorithms scale."
         inputs.require_small(np.size(task.given.get("X", 0)), "X for a cvxpy solver", remedy)
-    problem = build_problem(formulation, _arguments(task, settings))
+    restated = build_problem(formulation, _arguments(task, settings))
     transformed = settings.condition and type(task) is not Task
     factor, offset = task.value_map() if transformed else (1.0, 0.0)
     known = _optimum(formulation, task)
     try:
         with unwarned():
             local = known.mapped(1 / factor, -offset / factor)
-            source, answer, certificate = _solved(problem, solver, settings, local)
+            source, answer, certificate = _solved(restated.problem, solver, settings, local)
     except cp.SolverError as error:
         return _failure("solver_error", f"the solver failed: {error}")
 
-    values, multipliers = _named(problem, answer)
+    restated.hand_back()
+    values, multipliers = _named(restated) if answer.values is not None else ({}, {})
     value = factor * answer.value + offset
     if not transformed:
         return Solution("", source, answer.status, value, certificate, values, multipliers)
@@ -196,7 +198,9 @@ def _as_written(formulation: Formulation, task: Task, needed: bool) -> cp.Proble
     if formulation.statement or not (needed or task.is_small):
         return None
     try:
-        return build_problem(formulation, task.given) if needed else formulation(**task.given)
+        if needed:
+            return build_problem(formulation, task.given).problem
+        return formulation(**task.given)
     except NotApplicableError:  # past a size limit, so the algorithm's own checks must do
         return None
 
@@ -217,14 +221,17 @@ def _by_id(problem: cp.Problem, named: dict[str, Any]) -> dict[int, Any] | None:
     return {v.id: np.reshape(named[v.name()], v.shape).astype(float) for v in variables}
 
 
-def _named(problem: cp.Problem, answer: Answer) -> tuple[dict[str, Any], dict[str, Any]]:
-    """The values of the variables, and the multipliers."""
-    if answer.values is None:
-        return {}, {}
+def _named(restated: Restated) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The values of the user's variables, and the multipliers of the user's constraints."""
     multipliers: dict[str, Any] = {}
-    for position, constraint in enumerate(problem.constraints):
+    for position, constraint in enumerate(restated.typed.constraints):
         name = tree.multiplier_name(constraint)
-        if constraint.dual_value is not None:
+        if (multiplier := constraint.dual_value) is not None:
             unique = name if name and name not in multipliers else f"constraint {position}"
-            multipliers[unique] = constraint.dual_value
-    return {v.name(): np.array(answer.values[v.id]) for v in problem.variables()}, multipliers
+            multipliers[unique] = multiplier
+    values = {v.name(): tree.value_of(v) for v in restated.variables}
+    # A variable that cancels from a quadratic is free, so zero will do.
+    return {
+        v.name(): np.array(np.zeros(v.shape) if values[v.name()] is None else values[v.name()])
+        for v in restated.variables
+    }, multipliers
