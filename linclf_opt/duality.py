@@ -50,12 +50,20 @@ class Dual(cp.Problem):
 
     def primal_values(self) -> dict[str, Array]:
         """After a solve: those variables, and the multipliers of the dual's equalities."""
-        values = {
-            name: sign * np.asarray(constraint.dual_value)
-            for name, (constraint, sign) in self._derived.stationarity.items()
-            if constraint.dual_value is not None
-        }
+        values, own = {}, {variable.id for variable in self.primal.variables()}
+        for x, (constraint, sign) in self._derived.stationarity.items():
+            if constraint.dual_value is not None and x.id in own:
+                value = sign * np.asarray(constraint.dual_value)
+                values[x.name()] = (value + value.T) / 2 if x.is_symmetric() else value
         return values | {name: e.value for name, e in self.primal_expressions.items()}
+
+    def unpack(self, solution: Any) -> None:
+        """cvxpy evaluates the objective, which is infinite at a slope of -1e-12 in an entropy."""
+        reported = solution.opt_val
+        with np.errstate(invalid="ignore", divide="ignore"):
+            super().unpack(solution)
+        if self.value is not None and not np.isfinite(self.value):
+            self._value = reported
 
     @property
     def steps(self) -> "Steps":

@@ -124,10 +124,11 @@ def test_parameters_stay_parameters():
         assert optimum(dual) == close(expected)
 
 
-@pytest.mark.parametrize("atom", [cp.lambda_max, cp.normNuc, lambda S: -cp.log_det(S)])
-def test_other_atoms_are_refused_by_name(atom):
-    with pytest.raises(lo.InputError, match="lambda_max|normNuc|log_det"):
-        lo.dualize(cp.Problem(cp.Minimize(atom(cp.Variable((2, 2), symmetric=True)))))
+def test_what_has_no_dual_is_refused_by_name():
+    S, k = cp.Variable((2, 2), symmetric=True), cp.Variable(integer=True)
+    for objective, words in ((cp.quantum_rel_entr(S, np.eye(2)), "rel_entr|Quad"), (k, "integer")):
+        with pytest.raises(lo.InputError, match=words):
+            lo.dualize(cp.Problem(cp.Minimize(objective)))
 
 
 def test_a_large_dual_keeps_its_data_whole():

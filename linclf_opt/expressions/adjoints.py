@@ -6,8 +6,9 @@ import cvxpy as cp
 import numpy as np
 import scipy.sparse as sp
 
-from .forms import Form, filled, only_reshapes, plain_number, product, reshaped
-from .tree import Node, dense, kind, unbroadcast
+from ..errors import NotApplicableError
+from .forms import Form, divided, filled, only_reshapes, product, reshaped
+from .tree import Node, dense, kind
 
 Adjoint = Callable[[Node, Form], Iterator[tuple[Node, Form]]]
 
@@ -49,16 +50,14 @@ def _multiply(node: Node, weight: Form) -> Iterator[tuple[Node, Form]]:
 
 
 def _divide(node: Node, weight: Form) -> Iterator[tuple[Node, Form]]:
-    number, divisor = plain_number(node.args[1]), unbroadcast(node.args[1])
-    if number:
-        moved = weight * (1 / number)
-    else:
-        moved = weight.map(lambda w: (1 if w is None else w) / divisor)
-    yield node.args[0], moved.collapsed(node.shape, node.args[0].shape)
+    yield node.args[0], divided(weight, node.args[1]).collapsed(node.shape, node.args[0].shape)
 
 
 def _matmul(node: Node, weight: Form) -> Iterator[tuple[Node, Form]]:
     left, right = node.args
+    if max(left.ndim, right.ndim) > 2:
+        yield from _by_jacobian(node, weight)
+        return
     on_left = left.is_constant()
     data, other = (left, right) if on_left else (right, left)
 
@@ -117,8 +116,22 @@ def _gathered(node: Node, position: int, weight: Form) -> Form:
     source = dense(node.numeric(numbered)).ravel(order="F").astype(int)
     used = np.flatnonzero(source)
     entries = np.ones(len(used)), (source[used] - 1, used)
-    back = cp.Constant(sp.csc_array(entries, (argument.size, node.size)))
-    flat = weight.map(lambda w: cp.vec(filled(w, node.shape), order="F"))
+    return _through(sp.csc_array(entries, (argument.size, node.size)), node, argument, weight)
+
+
+def _by_jacobian(node: Node, weight: Form) -> Iterator[tuple[Node, Form]]:
+    """For any other product with data."""
+    data, other = node.args if node.args[0].is_constant() else node.args[::-1]
+    if data.parameters():
+        raise NotApplicableError(f"dualize has no rule for {kind(node)} with a parameter.")
+    x = cp.Variable(other.shape, value=np.zeros(other.shape))
+    probe = node.copy([x if argument is other else argument for argument in node.args])
+    jacobian = probe.grad[x] if x.size * node.size > 1 else [[probe.grad[x]]]
+    yield other, _through(sp.csc_array(jacobian), node, other, weight)
+
+
+def _through(matrix: sp.csc_array, node: Node, argument: Node, weight: Form) -> Form:
+    back, flat = cp.Constant(matrix), weight.map(lambda w: cp.vec(filled(w, node.shape), order="F"))
     return flat.map(lambda w: reshaped(back @ w, argument.shape))
 
 
@@ -131,9 +144,9 @@ ADJOINTS: dict[str, Adjoint] = {
     "MulExpression": _matmul,
     "Trace": _trace,
     "cumsum": _cumsum,
-    **dict.fromkeys(
-        ("Promote", "broadcast_to", "conj", "real", "psd_wrap", "symmetric_wrap"), _add
-    ),
+    **dict.fromkeys(("kron", "conv", "convolve"), _by_jacobian),
+    **dict.fromkeys(("Promote", "broadcast_to", "conj", "real"), _add),
+    **{f"{word}_wrap": _add for word in ("psd", "nsd", "symmetric", "nonneg", "nonpos")},
     **dict.fromkeys(("index", "special_index", "reshape", "transpose", "upper_tri"), _rearrange),
     **dict.fromkeys(("Hstack", "Vstack", "Concatenate", "diag_mat", "diag_vec"), _rearrange),
 }

@@ -14,9 +14,10 @@ from typing import Any
 import cvxpy as cp
 import numpy as np
 
-from . import quadratics
+from . import powers, quadratics, spectral
 from .adjoints import spread
-from .forms import Form, filled
+from .cones import through_cones
+from .forms import Form, divided, filled, positive
 from .lagrangian import Finish, Lagrangian, full, summed
 from .quadratics import even_slope, square_cost
 from .tree import Node, dense, kind
@@ -105,24 +106,18 @@ def _log_sum_exp(L: Lagrangian, node: Node, weight: Form) -> Finish:
     return lambda: [*sums(), _entropy(z, spread(node, weight), node.args[0].shape)]
 
 
-def _slope(L: Lagrangian, node: Node, sign: int = 1) -> Form:
-    z = L.conjugate(node, node.shape)
-    L.add(node.args[0], z * sign)
-    return z
-
-
 def _logistic(L: Lagrangian, node: Node, weight: Form) -> Finish:
-    z = _slope(L, node)
+    z = L.slope(node)
     return lambda: [_entropy(share, weight, node.shape) for share in (z, weight - z)]
 
 
 def _exp(L: Lagrangian, node: Node, weight: Form) -> Finish:
-    z = _slope(L, node)
+    z = L.slope(node)
     return lambda: [_entropy(z, weight, node.shape), summed(full(z, node.shape))]
 
 
 def _log(L: Lagrangian, node: Node, weight: Form) -> Finish:
-    z = _slope(L, node, -1)
+    z = L.slope(node, -1)
 
     def finish() -> Iterator[Any]:
         size, rest = (-weight).split()
@@ -136,7 +131,7 @@ def _log(L: Lagrangian, node: Node, weight: Form) -> Finish:
 
 
 def _entr(L: Lagrangian, node: Node, weight: Form) -> Finish:
-    z = _slope(L, node)
+    z = L.slope(node)
 
     def finish() -> Iterator[Any]:
         (size, rest), w = (-weight).split(), (-weight).expression()
@@ -154,12 +149,48 @@ def _entr(L: Lagrangian, node: Node, weight: Form) -> Finish:
     return finish
 
 
+def _relative_entropy(L: Lagrangian, node: Node, weight: Form) -> Finish:
+    """a log(a / b) has the slopes z and -s, where s is at least weight exp(z / weight - 1)."""
+    (a, b), shape, w = node.args, node.shape, positive(weight)
+    z = L.conjugate(node, shape)
+    L.add(a, z, shape)
+
+    def least() -> Node:
+        return cp.exp(full(divided(z, w) - Form.of(), shape))
+
+    if w is not None and b.is_constant() and b.is_nonneg():
+        return lambda: [-Form.of(least()).times(b).times(w).collapsed(shape, ())]
+    s = L.conjugate(node, shape)
+    L.add(b, -s, shape)
+    if w is not None:
+        return lambda: [least() <= full(divided(s, w), shape)]
+    return lambda: [cp.ExpCone(*(full(part, shape) for part in (z - weight, weight, s)))]
+
+
+def _as(definition: Callable[..., Node]) -> Callable:
+    return lambda L, node, weight: L.add(definition(*node.args), weight, node.shape)
+
+
+def _kl_div(L: Lagrangian, node: Node, weight: Form) -> Finish:
+    L.add(node.args[1] - node.args[0], weight, node.shape)
+    return _relative_entropy(L, node, weight)
+
+
+def _p_norm(L: Lagrangian, node: Node, weight: Form) -> Finish | None:
+    euclidean = _norm(lambda z, axis=None: cp.pnorm(z, 2, axis))
+    return (euclidean if node.original_p == 2 else powers.p_norm)(L, node, weight)
+
+
+def rule_for_any_atom(L: Lagrangian, node: Node, weight: Form) -> Finish | None:
+    return RULES.get(kind(node), through_cones)(L, node, weight)
+
+
 RULES: dict[str, Callable[[Lagrangian, Node, Form], Finish | None]] = {
-    "Power": quadratics.square,
-    "quad_over_lin": quadratics.sum_of_squares,
+    "Power": powers.power,
+    "quad_over_lin": powers.quad_over_lin,
     "QuadForm": quadratics.quad_form,
     "norm1": _norm(cp.norm_inf),
-    "Pnorm": _norm(lambda z, axis=None: cp.pnorm(z, 2, axis)),
+    "Pnorm": _p_norm,
     "norm_inf": _norm(cp.norm1),
     "abs": _abs,
     "HuberAtom": _huber,
@@ -171,5 +202,15 @@ RULES: dict[str, Callable[[Lagrangian, Node, Form], Finish | None]] = {
     "logistic": _logistic,
     "exp": _exp,
     "log": _log,
+    "log1p": _as(lambda u: cp.log(1 + u)),
     "entr": _entr,
+    "rel_entr": _relative_entropy,
+    "kl_div": _kl_div,
+    "GeoMean": powers.geo_mean,
+    "sum_largest": spectral.largest_entries,
+    "lambda_max": spectral.largest_eigenvalues,
+    "lambda_sum_largest": spectral.largest_eigenvalues,
+    "sigma_max": spectral.matrix_norm(cp.normNuc),
+    "normNuc": spectral.matrix_norm(cp.sigma_max),
+    "log_det": spectral.log_det,
 }

@@ -7,7 +7,7 @@ from typing import Any
 import cvxpy as cp
 
 from . import quadratics, tree
-from .conjugates import RULES
+from .conjugates import rule_for_any_atom
 from .coverage import refuse_unsupported
 from .forms import Form, filled, key
 from .lagrangian import Lagrangian
@@ -22,21 +22,24 @@ class Dualizer:
     """Making one derives the dual: its `objective` and `constraints`, and how they came about."""
 
     def __init__(self, problem: cp.Problem) -> None:
-        refuse_unsupported(problem)
+        refuse_unsupported(problem.constraints, problem.variables())
         self.problem, variables, sense = problem, problem.variables(), tree.sense(problem)
         leaves = (*variables, *problem.parameters(), *problem.constants())
-        self.L = L = Lagrangian(RULES, {name for leaf in leaves if (name := tree.given_name(leaf))})
+        self.L = L = Lagrangian(rule_for_any_atom, {*filter(None, map(tree.given_name, leaves))})
         self.lines: list[Callable[[], Line]] = []  # built only when they are shown
         self.provisos: list[tuple[Node, Node]] = []  # caps, and what they must add up to
         # For a primal variable: the dual constraint whose multiplier it is, and a factor.
-        self.stationarity: dict[str, tuple[Node, float]] = {}
+        self.stationarity: dict[cp.Variable, tuple[Node, float]] = {}
 
         L.add(problem.objective.expr, Form([(sense, None)]))
-        self.priced = [Priced.add(L, c, tree.multiplier_name(c)) for c in problem.constraints]
-        for v in variables:  # an attribute is a constraint with a hidden multiplier
-            self.priced += [Priced.add(L, c, "M" if v.ndim > 1 else "mu") for c in v.domain]
+        self.priced = self._price(problem.constraints, variables)
+        self._describe_lagrangian(list(self.priced))
         quadratics.settle(L)
-        self._describe_lagrangian()
+        variables = [*variables, *self._price_graphs({v.id for v in variables})]
+        for z, atom in L.conjugates:
+            if z.id not in L.fixed:
+                words = "Write the term in {} as the envelope of its tangents, with the slope {}"
+                self.lines.append(partial(_remark, words, atom, z))
 
         conditions = {v: self._stationarity(v) for v in variables}
         while any(self._eliminate(v, conditions) for v in list(conditions)):
@@ -55,21 +58,29 @@ class Dualizer:
     def primal_expressions(self) -> dict[str, Node]:
         return {x.name(): _ratio(z, w * 2, x.shape) for x, w, z in self.L.fixed.values()}
 
-    def _describe_lagrangian(self) -> None:
-        def lagrangian() -> Line:
-            objective = self.problem.objective.expr
-            total = objective if tree.sense(self.problem) > 0 else -objective
-            for priced in self.priced:
-                for part, y in zip(priced.parts, priced.variables, strict=True):
-                    term = cp.sum(cp.multiply(y, part))
-                    total = total + term if priced.sign > 0 else total - term
-            return "The Lagrangian", (), "L", total
+    def _price(self, constraints: list[Node], variables: list[cp.Variable]) -> list[Priced]:
+        priced = [Priced.add(self.L, c, tree.multiplier_name(c)) for c in constraints]
+        for v in variables:  # an attribute is a constraint with a hidden multiplier
+            priced += [Priced.add(self.L, c, "M" if v.ndim > 1 else "mu") for c in v.domain]
+        return priced
 
-        self.lines.append(lagrangian)
-        for z, atom in self.L.conjugates:
-            if z.id not in self.L.fixed:
-                words = "Write the term in {} as the envelope of its tangents, with the slope {}"
-                self.lines.append(partial(_remark, words, atom, z))
+    def _price_graphs(self, known: set[int]) -> Iterator[cp.Variable]:
+        """Give multipliers to the cones that stand in for atoms, and yield their new variables."""
+        for atom, value, cones in self.L.graphs:  # which can grow meanwhile
+            found = {v.id: v for part in (value, *cones) for v in part.variables()}
+            variables = [v for v in found.values() if v.id not in known]
+            known.update(found)
+            refuse_unsupported(cones, variables)
+            self.priced += (priced := self._price(cones, variables))
+            words = "Replace {} by {}, and add the terms of the cones that bound it"
+            self.lines.append(partial(_with_terms, words, (atom, value), None, 0, priced))
+            quadratics.settle(self.L)
+            yield from variables
+
+    def _describe_lagrangian(self, priced: list[Priced]) -> None:
+        objective = self.problem.objective.expr
+        start = objective if tree.sense(self.problem) > 0 else -objective
+        self.lines.append(partial(_with_terms, "The Lagrangian", (), "L", start, priced))
 
     def _stationarity(self, variable: cp.Variable) -> Form:
         slope = self.L.slopes.get(variable.id, Form())
@@ -122,7 +133,7 @@ class Dualizer:
             # Simplifying the objective with an equality moves its multiplier.
             if variable is not None and form not in used and constraint.shape == variable.shape:
                 size = abs(form.terms[0][0]) if len(form.terms) == 1 else 1
-                self.stationarity[variable.name()] = constraint, (1 if flipped else -1) / size
+                self.stationarity[variable] = constraint, (1 if flipped else -1) / size
             yield constraint
 
     def _spend_budgets(self) -> Iterator[Form]:
@@ -149,6 +160,14 @@ class Dualizer:
                     weight.terms = rest.terms
                     used.append(equality)
         return used
+
+
+def _with_terms(words: str, things: tuple, name: Any, total: Node, priced: list[Priced]) -> Line:
+    for one in priced:
+        for part, y in zip(one.parts, one.variables, strict=True):
+            term = cp.sum(cp.multiply(y, part))
+            total = total + term if one.sign > 0 else total - term
+    return words, things, name, total if priced or name else None
 
 
 def _remark(words: str, *things: Node) -> Line:

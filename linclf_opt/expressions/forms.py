@@ -167,6 +167,18 @@ class Form:
         return left <= right if flipped else left >= right
 
 
+def positive(weight: Form) -> Node | None:
+    """The weight, if it is data that one can divide by."""
+    w = weight.expression()
+    return w if w.is_constant() and not w.parameters() and np.all(dense(w.value) > 0) else None
+
+
+def divided(form: Form, divisor: Node) -> Form:
+    if number := plain_number(divisor):
+        return form * (1 / number)
+    return form.map(lambda node: (1 if node is None else node) / unbroadcast(divisor))
+
+
 def _swap(node: Node, old: Node, new: Node) -> Node:
     if node is old:
         return new

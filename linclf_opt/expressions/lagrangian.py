@@ -1,6 +1,6 @@
 """A Lagrangian, rewritten until it is linear in the primal variables."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from itertools import chain, count
 from typing import Any
@@ -21,7 +21,7 @@ class Multiplier(cp.Variable):
 
 @dataclass
 class Lagrangian:
-    rules: Mapping[str, Callable[["Lagrangian", Node, Form], Finish | None]]
+    rule: Callable[["Lagrangian", Node, Form], Finish | None]  # for nonlinear atoms
     taken: set[str]  # names
     slopes: dict[int, Form] = field(default_factory=dict)  # by the id of a primal variable
     gains: list[tuple[Node, Shape, Form]] = field(default_factory=list)  # data times a weight
@@ -31,6 +31,7 @@ class Lagrangian:
     fixed: dict[int, tuple[Node, Form, Form]] = field(default_factory=dict)  # x with slope 2 w x
     forms: list[Form] = field(default_factory=list)  # all that a substitution must reach
     weights: list[Form] = field(default_factory=list)  # those that an equality may make constant
+    graphs: list[tuple[Node, Node, list[Node]]] = field(default_factory=list)  # atom, value, cones
 
     def variable(self, name: str, shape: Shape, **attributes: bool) -> Multiplier:
         numbered = (f"{name}_{k}" for k in count(2))
@@ -42,13 +43,19 @@ class Lagrangian:
         self.forms.append(copy := Form(form.terms))
         return copy
 
-    def conjugate(self, atom: Node, shape: Shape) -> Form:
+    def conjugate(self, atom: Node, shape: Shape, **attributes: bool) -> Form:
         """A new variable for the slope of an atom."""
         letters = "ZUVY" if len(shape) > 1 else "zuvs"
         name = next((letter for letter in letters if letter not in self.taken), letters[0])
-        variable = self.variable(name, shape)
+        variable = self.variable(name, shape, **attributes)
         self.conjugates.append((variable, atom))
         return self.track(Form.of(variable))
+
+    def slope(self, atom: Node, sign: int = 1, **attributes: bool) -> Form:
+        """The same, for its first argument, whose product with the slope is added."""
+        z = self.conjugate(atom, atom.args[0].shape, **attributes)
+        self.add(atom.args[0], z * sign)
+        return z
 
     def add(self, node: Node, weight: Form, shape: Shape | None = None) -> None:
         """Add <weight, node>, where the node may first be broadcast to `shape`."""
@@ -64,7 +71,7 @@ class Lagrangian:
         elif kind(node) in ADJOINTS:
             for argument, moved in ADJOINTS[kind(node)](node, weight):
                 self.add(argument, moved)
-        elif finish := self.rules[kind(node)](self, node, self.track(weight)):
+        elif finish := self.rule(self, node, self.track(weight)):
             self.finishers.append(finish)
 
     def finish(self, constraints: list[Node]) -> Form:

@@ -32,6 +32,8 @@ def sum_of_squares(L: Lagrangian, node: Node, weight: Form) -> None:
 
 def quad_form(L: Lagrangian, node: Node, weight: Form) -> None:
     inner, P = node.args
+    if not P.is_constant():  # then x is, and the form is linear in P
+        return L.add(cp.sum(cp.multiply(cp.outer(inner, inner), P)), weight, node.shape)
     weight = weight.collapsed(node.shape, ())
     if not P.is_psd():
         P, weight = cp.psd_wrap(-P), -weight
