@@ -1,5 +1,4 @@
 from . import plots
-from .certificates.audit import audit as audit
 from .checking.claims import alternatives as alternatives
 from .checking.claims import at_optimum as at_optimum
 from .checking.claims import check_alternatives as check_alternatives
@@ -56,5 +55,6 @@ from .solving.compare import compare as compare
 from .solving.solve import solve as solve
 from .tasks.separability import separability as separability
 from .tasks.task import Task as Task
+from .typed.audit import audit as audit
 
 plot = plots

@@ -18,14 +18,14 @@ from .expressions.tree import multiplier_name
 from .formulations import Formulation, as_formulation
 from .inputs import Array
 from .printing import aligned, built, display, latex, text_rows
-from .typed.restating import Restated
+from .typed.restating import PRINTABLE, Restated
 
 
 class Dual(cp.Problem):
     """An ordinary cvxpy problem that remembers how it was derived from its `primal`."""
 
     def __init__(self, primal: cp.Problem) -> None:
-        self._restated = Restated(primal)
+        self._restated = Restated(primal, axes=PRINTABLE)
         self.primal, self._derived = self._restated.problem, Dualizer(self._restated.problem)
         self.provisos = self._derived.provisos
         super().__init__(self._derived.objective, self._derived.constraints)

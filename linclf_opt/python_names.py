@@ -47,6 +47,6 @@ def _variables(name: str, value: Any, depth: int = 2) -> Iterator[tuple[str, Any
     if type(value).__name__ == "Variable" and hasattr(value, "attributes"):
         yield name, value
     elif depth and isinstance(value, list | tuple | dict):
-        items = value.values() if isinstance(value, dict) else value
-        for position, item in enumerate(items, 1):
-            yield from _variables(f"{name}_{position}", item, depth - 1)
+        for key, item in value.items() if isinstance(value, dict) else enumerate(value, 1):
+            below = "_".join(map(str, key)) if isinstance(key, tuple) else key
+            yield from _variables(f"{name}_{below}", item, depth - 1)

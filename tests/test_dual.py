@@ -93,8 +93,7 @@ def test_the_least_violation_dual():
     assert [line.split("  ")[-1].strip() for line in text.splitlines()] == [
         "Σᵢ λᵢ",
         "Zᵀλ = 0",
-        "λ ≥ 0",
-        "λ ≤ 1",
+        "0 ≤ λ ≤ 1",
     ]
 
 

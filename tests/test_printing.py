@@ -10,6 +10,7 @@ import textbook
 
 import linclf_opt as lo
 from linclf_opt.checking.loading import bundled
+from linclf_opt.expressions.plain import plain
 from linclf_opt.methods.catalogue import METHODS
 
 
@@ -33,7 +34,7 @@ def test_data_print_by_name_and_never_by_entry():
     x, lam = cp.Variable(2, name="beta"), cp.Parameter(name="lam", nonneg=True, value=7.25)
     A = cp.Constant(np.array([[1.25, 2], [3, 5]]), name="Q")
     text = lo.latex(cp.norm(A @ x - np.array([7.5, 9])) + lam * cp.geo_mean(x))
-    assert text == r"\|Q \beta - b\|_2 + \lambda \operatorname{GeoMean}(\beta)"
+    assert text == r"\|Q \beta - b\|_2 + \lambda \operatorname{geomean}(\beta)"
 
 
 def test_a_number_from_the_sample_data_is_never_printed():
@@ -194,6 +195,31 @@ def test_a_given_covariance_does_not_fix_the_number_of_points():
 )
 def test_the_sample_does_not_show_unless_it_is_named(objective, text):
     assert lo.as_text(on_weights(objective)).endswith(text)
+
+
+def test_formulas_that_could_be_misread():
+    A, c = cp.Constant(np.arange(9).reshape(3, 3), name="A"), cp.Constant([1, 2, 4], name="c")
+    a, b = cp.Parameter(name="a"), cp.Parameter(name="b")
+    x, t, S = cp.Variable(3, "x"), cp.Variable(name="t"), cp.Variable((3, 3), "S")
+    for thing, text in (
+        (c @ A @ x, "cᵀA x"),
+        (cp.norm(x @ A - c), "‖Aᵀx - c‖₂"),
+        (cp.trace(cp.square(S)), "tr(S^(∘2))"),
+        (t / (a / b), "t/(a/b)"),
+        (t / (c @ c), "t/(cᵀc)"),
+        (cp.quad_over_lin(x, 1.5), "‖x‖²/(3/2)"),
+        (x <= S, "1 xᵀ ≤ S"),
+        (x[:, None] <= S, "x 1ᵀ ≤ S"),
+        (cp.maximum(S, x), "max(S, 1 xᵀ)"),
+        (cp.sum(c * t) + t, "t Σᵢ cᵢ + t"),
+        (cp.sum(cp.log_sum_exp(S, axis=0, keepdims=True)), "Σᵢ log Σₖ exp(Sₖᵢ)"),
+        (S - cp.sum(S, axis=0, keepdims=True), "S - 1 (Sᵀ1)ᵀ"),
+        (cp.Variable(name="名A") + cp.Variable(name="[U+540D]"), "名A + [U+540D]"),
+        (cp.Variable(name="a\x1bb"), "a[U+001B]b"),
+    ):
+        assert plain(lo.latex(thing)) == text
+    sixth, fourth = (cp.Problem(cp.Minimize(cp.power(t, p))) for p in (6, 4))
+    assert lo.as_text(sixth).endswith("t ≥ 0") and "≥" not in lo.as_text(fourth)
 
 
 def test_columns_and_stacked_rows_are_transposed():

@@ -101,6 +101,52 @@ def test_a_rolled_loop_has_the_same_value_at_any_point(seed):
     assert len(restated.problem.constraints) == (n if scalar is cp.geo_mean else 1)
 
 
+SHAPES = [(), (1,), (8,), (1, 1), (1, 8), (8, 1), (8, 8), (3,), (2, 3)]
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("shape", SHAPES)
+def test_the_sides_of_a_looped_constraint_may_differ_in_shape(shape):
+    rng = np.random.default_rng(0)
+    for other in SHAPES[:7] if 8 in shape or shape in SHAPES[:4] else [(), (1,), (3,)]:
+        x, floors = cp.Variable((8, *shape)), rng.integers(9, size=(8, *other))
+        for sense in (1, -1):
+            rows = [x[i] >= floors[i] if sense > 0 else x[i] <= -floors[i] for i in range(8)]
+            typed = minimise(sense * cp.sum(x), *rows)
+            x.value = rng.normal(size=x.shape)
+            ours, theirs = (
+                np.concatenate([np.ravel(c.expr.value) for c in constraints])
+                for constraints in (Restated(typed).problem.constraints, rows)
+            )
+            assert ours == pytest.approx(theirs)
+
+
+def test_an_offset_of_length_one_leaves_each_point_its_own_margin():
+    def svm(X, y, C):
+        w, b, xi = cp.Variable(X.shape[1]), cp.Variable(1), cp.Variable(len(y), nonneg=True)
+        margins = [y[i] * (X[i] @ w + b) >= 1 - xi[i] for i in range(len(y))]
+        return minimise(w @ w / 2 + C * cp.sum(xi), *margins)
+
+    best = looped.svm(**DATA).solve()
+    assert lo.solve(svm, **DATA).value == close(best) == lo.solve(lo.dualize(svm), **DATA).value
+
+
+def test_quadratics_that_cannot_be_rolled_up_are_taken_one_by_one():
+    x, c = cp.Variable(8), np.arange(1.0, 9)
+    problem = minimise(-cp.sum(x), *(c[i] * x[i] * x[i] <= 1 for i in range(8)))
+    assert lo.solve(problem).value == close(-np.sum(c**-0.5))
+    concave = cp.Problem(cp.Maximize(cp.sum(x) + 0.5 * x @ np.diag(-c) @ x))
+    assert lo.solve(concave).value == close(np.sum(0.5 / c)) and lo.audit(concave).proved
+    x.value = np.zeros(8)
+    assert not lo.audit(concave).verified
+    assert lo.solve(minimise(cp.sum(cp.huber(x)) + x @ x + x[0] * x[1] + 1)).value == close(1)
+
+
+def test_a_family_of_matrix_products_prints_each_member():
+    M, T = cp.Variable((9, 3), "M"), np.random.default_rng(0).normal(size=(9, 3, 3))
+    assert lo.as_text(minimise(0, *(T[i] @ M[i] >= 1 for i in range(9)))).count("≥") == 9
+
+
 def test_terms_that_differ_in_a_late_digit_are_not_rolled_together():
     x = cp.Variable(8)
     terms = [cp.huber(x[i], 1 + 1e-12 * i) for i in range(8)]
@@ -127,6 +173,12 @@ def test_variables_take_their_python_names():
     assert {"w", "b", "xi_1", "xi_24"} < set(
         lo.solve(looped.svm_with_a_list_of_slacks, **DATA).values
     )
+
+    def keyed():
+        x = {k: cp.Variable() for k in (5, 0)}
+        return minimise(sum(cp.square(v - k) for k, v in x.items()))
+
+    assert lo.solve(keyed)["x_5"] == close(5)
 
     def clash():
         a, b = cp.Variable(), cp.Variable(name="a")

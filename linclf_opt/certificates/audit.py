@@ -9,7 +9,7 @@ import cvxpy as cp
 import numpy as np
 
 from .. import clock
-from ..errors import InputError, NotCoveredError
+from ..errors import NotCoveredError
 from ..expressions import tree
 from ..inputs import Array
 from ..quiet import no_warnings
@@ -35,13 +35,7 @@ class Answer:
 
 
 def audit(problem: cp.Problem, time_limit: float | None = None) -> Certificate:
-    """Check the value, variables and multipliers in a solved convex problem.
-
-    The solver's status is not believed, and the problem is left as it was. What cannot be judged,
-    or not within `time_limit` seconds, is not verified, and the certificate's `reason` says why.
-    """
-    if not isinstance(problem, cp.Problem):
-        raise InputError(f"audit takes a solved cvxpy Problem, not a {type(problem).__name__}.")
+    """The certificate of the answer that a solved problem holds."""
     try:
         with clock.limit(time_limit), unwarned():
             judge = Judge(problem)

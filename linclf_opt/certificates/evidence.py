@@ -90,11 +90,8 @@ def _members(reading: Reading) -> list[Member]:
         )
 
     for key, blocks in implied.items():
-        members.append(
-            Member(
-                f"the domain of an atom in {name(blocks[0].part.owner)}", None, None, support[key]
-            )
-        )
+        words = f"the domain of an atom in {name(blocks[0].part.owner)}"
+        members.append(Member(words, None, None, support[key]))
     for block in reading.blocks:
         owner, constraint = block.part.owner, block.part.constraint
         if block.count and (block.part.stated or isinstance(owner, cp.Variable)):

@@ -1,6 +1,7 @@
 """Move a weight across an affine operation: <w, A(x)> = <A'(w), x>."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 
 import cvxpy as cp
 import numpy as np
@@ -97,6 +98,29 @@ def _rearrange(node: Node, weight: Form) -> Iterator[tuple[Node, Form]]:
             yield argument, _gathered(node, position, weight)
 
 
+def _blocks(node: Node, weight: Form) -> Iterator[tuple[Node, Form]]:
+    """Each argument of a stack gets its own block of the weight."""
+    axis = {"Hstack": min(node.ndim - 1, 1), "Vstack": 0}[kind(node)]
+    start, breadth = 0, node.size // node.shape[axis]
+    for argument in node.args:
+        stop = start + argument.size // breadth
+        span = start if argument.ndim < node.ndim else slice(start, stop)
+        cut = partial(_block, (slice(None),) * axis + (span,), argument.shape)
+        if argument.size:
+            yield argument, _moved(weight, node.shape, cut)
+        start = stop
+
+
+def _block(where: tuple, shape: tuple, whole: Node) -> Node:
+    """A block of a block is a block of the first matrix."""
+    if kind(whole) == "index" and whole.ndim == whole.args[0].ndim == 2:
+        spans = [range(k.start, k.stop or 0, k.step) for k in whole.key]
+        if all(isinstance(k, slice) for k in where) and all(span.step == 1 for span in spans):
+            parts = (span[k] for span, k in zip(spans, (*where, slice(None)), strict=False))
+            whole, where = whole.args[0], tuple(slice(part.start, part.stop) for part in parts)
+    return reshaped(whole[where], shape)
+
+
 def _inverse(node: Node) -> Callable[[Node], Node] | None:
     """The operation that puts the entries back, if it has a name of its own."""
     shape = node.args[0].shape
@@ -148,5 +172,6 @@ ADJOINTS: dict[str, Adjoint] = {
     **dict.fromkeys(("Promote", "broadcast_to", "conj", "real"), _add),
     **{f"{word}_wrap": _add for word in ("psd", "nsd", "symmetric", "nonneg", "nonpos")},
     **dict.fromkeys(("index", "special_index", "reshape", "transpose", "upper_tri"), _rearrange),
-    **dict.fromkeys(("Hstack", "Vstack", "Concatenate", "diag_mat", "diag_vec"), _rearrange),
+    **dict.fromkeys(("Hstack", "Vstack"), _blocks),
+    **dict.fromkeys(("Concatenate", "diag_mat", "diag_vec"), _rearrange),
 }

@@ -4,10 +4,13 @@ A node prints whole, or as its i-th entry where a textbook would use an index: i
 constraint on each point. The i-th entry of a matrix is its row, or in `across` mode its column.
 """
 
+from copy import copy
 from dataclasses import dataclass
+from math import prod
 
 from cvxpy.atoms.elementwise.elementwise import Elementwise
 
+from .forms import filled
 from .tree import Node, kind, unbroadcast
 
 TRANSPARENT = ("psd_wrap", "nsd_wrap", "symmetric_wrap", "nonneg_wrap", "conj", "real")
@@ -34,6 +37,16 @@ def bare(node: Node) -> Node:
     return node
 
 
+def broadcast(node: Node, index: Index | None = None) -> list[Node]:
+    """The arguments, where a row or column that is repeated to fill a matrix shows that it is."""
+    repeated = (
+        not index and len(node.shape) == 2 and 1 < part.size < prod(node.shape)
+        for part in node.args
+    )
+    pairs = zip(node.args, repeated, strict=True)
+    return [filled(part, node.shape) if fills else part for part, fills in pairs]
+
+
 def is_row(node: Node) -> bool:
     return node.ndim == 2 and node.shape[0] == 1 < node.shape[1]
 
@@ -51,6 +64,13 @@ def is_uniform(node: Node) -> bool:
 
 def along_axis(node: Node) -> bool:
     return kind(node) in REDUCTIONS and node.size > 1 and node.args[0].ndim == 2
+
+
+def without_kept_axis(node: Node) -> Node:
+    """A reduction with keepdims, as a reshaped vector."""
+    vector = copy(node)
+    vector.keepdims = False
+    return vector.copy().reshape(node.shape, order="F")
 
 
 def wants_index(node: Node) -> bool:

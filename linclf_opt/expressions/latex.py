@@ -11,9 +11,12 @@ from .indexing import (
     Index,
     along_axis,
     bare,
+    broadcast,
     is_matrix,
     is_row,
+    is_uniform,
     wants_index,
+    without_kept_axis,
 )
 from .pieces import (
     ATOM,
@@ -38,6 +41,7 @@ OPERATORS = {
     "diag_vec": r"\operatorname{Diag}",
     "log_det": r"\log\det",
     "lambda_max": r"\lambda_{\max}",
+    "GeoMean": r"\operatorname{geomean}",
     "HuberAtom": r"\operatorname{huber}",
     **{name: "\\" + name[:3] for name in ("exp", "log", "max", "min", "maximum", "minimum")},
 }
@@ -56,6 +60,8 @@ class Printer(TermPrinter):
             return self._reshaped(node, index)
         if isinstance(node, Elementwise):
             return self._elementwise(node, index)
+        if along_axis(node) and node.ndim == 2:
+            return self.operand(without_kept_axis(node), index)
         if name in REDUCTIONS and (index or not along_axis(node)):
             return self._reduction(node, index)
         if name == "Sum" and not any(isinstance(n, Elementwise) for n in walk(args[0])):
@@ -93,9 +99,10 @@ class Printer(TermPrinter):
             return self._dot(*args)
         if name == "MulExpression":
             left, right = self.operand(args[0]), self.operand(args[1])
-            return times(transpose(left) if args[0].ndim == 1 else left, right)
+            return times(transpose(right), left) if args[0].ndim == 1 else times(left, right)
         if name == "transpose":
-            return transpose(self.operand(args[0]))
+            same = isinstance(args[0], cp.Variable) and args[0].is_symmetric()
+            return self.operand(args[0]) if same else transpose(self.operand(args[0]))
         if name in ("QuadForm", "MatrixFrac"):
             return self._quadratic(node)
         if name in NORMS:
@@ -177,6 +184,14 @@ class Printer(TermPrinter):
             inner = bare(left).args[0], bare(right).args[0]
             if any(side.ndim == 2 for side in inner):
                 return self._dot(*inner)
+        if kind(left) == "MulExpression" and left.args[0].ndim == 1 and not wants_index(right):
+            c, A = map(self.operand, left.args)
+            return times(transpose(c), A, self.operand(right))
+        for scalar, other in ((left, right), (right, left)):
+            if is_uniform(scalar) and plain_number(scalar) is None and not is_uniform(other):
+                return times(
+                    self.operand(bare(scalar), Index("i", left.shape)), self.operand(cp.sum(other))
+                )
         first = self.scaled(left, None)[1][0]
         by_entry = first.startswith((r"\operatorname{diag}", r"\mathbf{1}"))
         if not (by_entry or wants_index(left) or wants_index(right)):
@@ -188,8 +203,13 @@ class Printer(TermPrinter):
         return rf"\sum_i {wrapped(term, PRODUCT)}", PRODUCT
 
     def _elementwise(self, node: Node, index: Index | None) -> Piece:
-        name, pieces = kind(node), [self.piece(argument, index) for argument in node.args]
-        x = pieces[0]
+        name, pieces = kind(node), [self.piece(part, index) for part in broadcast(node, index)]
+        # Of a square matrix, a bare power or exponential would read as a matrix function.
+        x, mark = pieces[0], r"\circ" if not index and is_matrix(node) else ""
+        if name == "Power" and mark:
+            return rf"{wrapped(x, ATOM)}^{{\circ{{{self._number(float(node.p.value))}}}}}", POWER
+        if name in ("exp", "log") and mark:
+            return applied(rf"\{name}_\circ", x[0])
         if name == "Power":
             p = float(node.p.value)
             if p == 0.5:
@@ -215,10 +235,16 @@ class Printer(TermPrinter):
         """A sum, norm or maximum: of all entries, or of the row or column that `outer` picks."""
         name, inner = kind(node), node.args[0]
         index = Index(outer.letter, inner.shape, node.axis == 0) if outer else None
+        if along_axis(inner) and inner.ndim == 2 and not index:
+            inner = without_kept_axis(inner)
         if kind(inner) == "reshape" and not index:
             inner = inner.args[0]
         if name in ("Pnorm", "norm1", "norm_inf", "quad_over_lin"):
             return self._norm(node, inner, index)
+        if name == "Sum" and not index and inner.size > 1 and kind(inner) == "multiply":
+            for scalar, other in (inner.args, inner.args[::-1]):  # it goes in front of the sum
+                if bare(scalar).size == 1 and other.shape == inner.shape and not is_uniform(other):
+                    return times(self.operand(bare(scalar)), self.operand(cp.sum(other)))
         if name == "Sum" and (short := self._short_sum(inner, index)):
             return short
         if inner.size == 1:

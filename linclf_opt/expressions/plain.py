@@ -19,6 +19,12 @@ SCRIPTS = {
 }
 
 
+def _letter(spelled: re.Match) -> str:
+    """A terminal can show other scripts, but must not be given control characters."""
+    letter = chr(int(spelled[1], 16))
+    return letter if letter.isprintable() else spelled[0]
+
+
 def plain(latex: str) -> str:
     tokens = re.findall(r"\\[A-Za-z]+|\\.|.", latex, re.S)[::-1]
 
@@ -40,9 +46,14 @@ def plain(latex: str) -> str:
             body = item()
             if set(body) <= set(SCRIPTS[token]):
                 return "".join(SCRIPTS[token][c] for c in body)
-            return token + (body if body.isalnum() else f"({body})")
+            return token + (body if body.isalnum() or body in "*∘" else f"({body})")
         if name == "frac":
-            top, bottom = (f"({p})" if " " in p else p for p in (item(), item()))
+            top, bottom = (f"({p})" if re.search("[ /]", p) else p for p in (item(), item()))
+            bottom = (
+                f"({bottom})"
+                if "ᵀ" in bottom and " " not in bottom and "/" not in bottom
+                else bottom
+            )
             return "½" if (top, bottom) == ("1", "2") else f"{top}/{bottom}"
         if name == "underset":
             over = item().replace(",", ", ")
@@ -55,7 +66,7 @@ def plain(latex: str) -> str:
         if name == "sqrt":
             return f"√({item()})"
         if name in ("text", "operatorname", "mathbf", "mathrm", "mathcal"):
-            return item()
+            return re.sub(r"\[U\+(\w+)\]", _letter, item())
         return token if name is None else WORDS.get(name, name)
 
     return re.sub(r"(?<=ᵀ) (?=[\w(])|(?<=⟨) | (?=⟩)|(?<=all ) ", "", group()).strip()

@@ -11,6 +11,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from ..algorithms.roots import root
+from ..errors import NotApplicableError
 from .adjoints import spread
 from .forms import Form, filled, flattened, key, plain_number, reshaped
 from .lagrangian import Lagrangian, full, summed
@@ -163,6 +164,8 @@ def _singular_rule(L: Lagrangian, inner: Node, weight: Form, P: Node) -> None:
         L.add(inner, weight.times(_bare(P) @ u) * 2)
         L.finishers.append(lambda: [-weight.times(cp.quad_form(u, cp.psd_wrap(_bare(P))))])
         return
+    if P.parameters():
+        raise NotApplicableError("dualize has no rule for a parameter's quad_form in a constraint.")
     _plain_rule(L, root(dense(P.value)) @ inner, weight)
 
 

@@ -1,12 +1,16 @@
 """Print constraints and whole problems."""
 
+import re
+from collections.abc import Iterator
+from math import log2
+
 import cvxpy as cp
 
 from .forms import filled, plain_number
-from .indexing import Index, along_axis, bare, wants_index
+from .indexing import Index, along_axis, bare, broadcast, is_uniform, wants_index
 from .latex import Printer
 from .symbols import text
-from .tree import EQUALITIES, INEQUALITIES, Node, kind, summands
+from .tree import EQUALITIES, INEQUALITIES, Node, kind, nodes, summands
 
 
 def constraint_line(constraint: Node, printer: Printer) -> str:
@@ -19,11 +23,11 @@ def constraint_line(constraint: Node, printer: Printer) -> str:
     if name not in (*INEQUALITIES, *EQUALITIES):
         cone = text(name.replace("Cone", "").lower())
         return rf"({', '.join(map(printer, args))}) \in \mathcal{{K}}_{{{cone}}}"
-    left, right = args if len(args) == 2 else (args[0], cp.Constant(0))
+    left, right = broadcast(constraint) if len(args) == 2 else (args[0], cp.Constant(0))
     sign = "=" if name in EQUALITIES else r"\ge" if name == "NonNeg" else r"\le"
     if name == "Inequality" and _weight(right) > _weight(left):  # cvxpy stores a >= b as b <= a
         left, right, sign = right, left, r"\ge"
-    by_rows = constraint.ndim == 1 and any(along_axis(bare(side)) for side in args)
+    by_rows = len(constraint.shape) == 1 and any(along_axis(bare(side)) for side in args)
     if by_rows or (sign != "=" and any(map(wants_index, args))):
         index = Index("i", constraint.shape)
         return rf"{printer(left, index)} {sign} {printer(right, index)} \quad \forall i"
@@ -44,19 +48,47 @@ def _semidefinite(matrix: Node, printer: Printer) -> str:
     return rf"{printer.whole(matrix)[0]} \succeq 0"
 
 
+def _two_sided(lines: list[str], variables: list[str]) -> list[str]:
+    """A variable's lower and upper bound share a line."""
+    names = set(variables)
+    bounds: dict[tuple[str, str], tuple[int, str]] = {}
+    for position, line in enumerate(lines):
+        found = re.fullmatch(r"(.+?) \\(ge|le) (.+)", line)
+        if found and found[1] in names:
+            bounds.setdefault((found[1], found[2]), (position, found[3]))
+    merged = dict(enumerate(lines))
+    for name in names:
+        if (name, "ge") in bounds and (name, "le") in bounds:
+            (first, low), (second, high) = bounds[name, "ge"], bounds[name, "le"]
+            merged[min(first, second)] = rf"{low} \le {name} \le {high}"
+            del merged[max(first, second)]
+    return list(merged.values())
+
+
+def _hidden_domains(problem: cp.Problem) -> Iterator[Node]:
+    """To cvxpy, x^3 and x^-2 say x >= 0, which a reader would not guess."""
+    for node in nodes(problem):
+        if kind(node) == "Power" and not (node.is_constant() or node.args[0].is_nonneg()):
+            p = node.p.value
+            if p is not None and (p < 0 or (p > 1 and log2(p) % 1)):
+                yield node.args[0] >= 0
+
+
 def problem_rows(problem: cp.Problem, printer: Printer) -> list[tuple[str, str]]:
     """The two columns of the printed problem."""
     if hasattr(problem, "primal"):  # so that a dual calls the data what its primal does
         problem_rows(problem.primal, printer)
     variables = problem.variables()
     over = [printer(v) for v in variables]
-    over = over if len(over) <= 5 else [over[0], r"\dots", over[-1]]
     constraints = [*problem.constraints, *(c for v in variables for c in v.domain)]
     lines = [constraint_line(constraint, printer) for constraint in constraints]
+    hidden = dict.fromkeys(constraint_line(c, printer) for c in _hidden_domains(problem))
+    lines = _two_sided([*lines, *(line for line in hidden if line not in lines)], over)
     for v in variables:
         kinds = (name for name in ("symmetric", "integer", "boolean") if v.attributes[name])
         lines += [rf"{printer(v)} \text{{ {name}}}" for name in kinds]
 
+    over = over if len(over) <= 5 else [over[0], r"\dots", over[-1]]
     objective, verb = printer(problem.objective.expr), text(problem.objective.NAME)
     if not variables:
         rows = [(text("value"), objective)]
@@ -67,8 +99,11 @@ def problem_rows(problem: cp.Problem, printer: Printer) -> list[tuple[str, str]]
     rows += [("" if i else text("subject to"), line) for i, line in enumerate(lines)]
     if printer.names.scalars:  # the derivation saw only a sample's numbers
         for caps, budget in getattr(problem, "provisos", ()):
-            caps = printer(caps, Index("i", caps.shape))
-            rows.append((text("provided"), rf"\sum_i {caps} \ge {printer(budget)}"))
+            cap, total = printer(caps, Index("i", caps.shape)), printer(budget)
+            share = rf"{cap} \ge \frac{{{total}}}{{{printer(cp.Constant(caps.size))}}}"
+            rows.append(
+                (text("provided"), share if is_uniform(caps) else rf"\sum_i {cap} \ge {total}")
+            )
     if printer.names.example:
         rows.append((text("shown for"), printer.names.example))
     return rows

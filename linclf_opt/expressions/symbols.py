@@ -22,9 +22,10 @@ def text(words: str, command: str = "text") -> str:
 
     def safe(c: str) -> str:
         settable = " " <= c <= "~" or ("À" <= c <= "ÿ" and c not in "ÐðÞþ")
-        return ESCAPES.get(c, c) if settable else f"U+{ord(c):04X}"
+        return ESCAPES.get(c, c) if settable else f"[U+{ord(c):04X}]"
 
-    return rf"\{command}{{{''.join(map(safe, words))}}}"
+    spelled = "[U+005B]U+".join("".join(map(safe, part)) for part in words.split("[U+"))
+    return rf"\{command}{{{spelled}}}"
 
 
 def symbol(name: str) -> str:

@@ -64,6 +64,9 @@ class TermPrinter(ABC):
             return self._product(node, index)
         if name == "DivExpression":
             (a, top), (b, bottom) = (self.scaled(argument, index) for argument in node.args)
+            if not index:
+                pairs = zip((top, bottom), node.args, strict=True)
+                top, bottom = (_repeated(piece, bare(part), node) for piece, part in pairs)
             fraction = rf"\frac{{{top[0]}}}{{{bottom[0]}}}", PRODUCT
             return a / b, top if bottom[0] == "1" else fraction
         if name == "Constant" and not given_name(node) and not hasattr(node, "inverse_of"):
@@ -87,7 +90,11 @@ class TermPrinter(ABC):
         by_rows = index.across == whole[0].endswith(r"^\top")
         if re.fullmatch(r"\w\^\\top", whole[0]):
             whole = whole[0][0], ATOM
-        if by_rows and re.fullmatch("[A-Z]", whole[0]) and whole[0].lower() not in self.names.taken:
+        if (
+            by_rows
+            and re.fullmatch("[A-Z]", whole[0])
+            and whole[0].lower() not in {*self.names.taken, *"eijk"}
+        ):
             return subscripted((whole[0].lower(), ATOM), index.letter)
         columns = not by_rows if len(whole[0]) == 1 else index.across
         return subscripted(whole, f":,{index.letter}" if columns else f"{index.letter},:")

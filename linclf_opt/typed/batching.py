@@ -58,6 +58,13 @@ Stacks = dict[int, tuple[cp.Variable, int]]
 
 
 def batch(family: Sequence[Node], stacks: Stacks) -> Batch:
+    found = _batch(family, stacks)
+    if found.expression.shape != (len(family),) * found.varies + family[0].shape:
+        raise Unbatchable  # broadcasting would mix the members up
+    return found
+
+
+def _batch(family: Sequence[Node], stacks: Stacks) -> Batch:
     first, count = family[0], len(family)
     name = kind(first)
     if not first.args:

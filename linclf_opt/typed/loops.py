@@ -30,8 +30,9 @@ class Loops:
     Each constraint comes with the positions of those that it stands for.
     """
 
-    def __init__(self, problem: cp.Problem) -> None:
+    def __init__(self, problem: cp.Problem, roll: bool = True) -> None:
         self.variables, uses, longest = _census(problem)
+        uses = uses if roll else None
         self.stacks = _stacks(self.variables, uses) if uses else {}
         self.objective = problem.objective
         self.constraints = [(constraint, [i]) for i, constraint in enumerate(problem.constraints)]
@@ -44,21 +45,27 @@ class Loops:
         forms = [(self._form(c), _stem(c.label or "")) for c in constraints]
         for positions in _grouped(forms):
             family = [constraints[i] for i in positions]
-            first, linear = family[0], kind(family[0]) in (*INEQUALITIES, *EQUALITIES)
-            try:
-                if len(family) < FAMILY or not linear:
-                    raise Unbatchable
-                sides = [
-                    batch([c.args[k] for c in family], self.stacks) for k in range(len(first.args))
-                ]
-                if not any(side.varies for side in sides):
-                    raise Unbatchable
-            except Unbatchable:
+            if (whole := self._whole(family)) is None:
                 yield from ((self._rolled(constraints[i]), [i]) for i in positions)
-                continue
-            whole = type(first)(*(self._rolled(side.aligned(first.ndim)) for side in sides))
-            label = first.label if first.label == family[-1].label else _stem(first.label or "")
-            yield whole.set_label(label or None), positions
+            else:
+                yield whole, positions
+
+    def _whole(self, family: list[Node]) -> Node | None:
+        """One constraint whose rows are these."""
+        first, shape = family[0], (len(family), *family[0].shape)
+        if len(family) < FAMILY or kind(first) not in (*INEQUALITIES, *EQUALITIES):
+            return None
+        try:
+            sides = [
+                batch(side, self.stacks) for side in zip(*(c.args for c in family), strict=True)
+            ]
+        except Unbatchable:
+            return None
+        whole = type(first)(*(self._rolled(side.aligned(len(first.shape))) for side in sides))
+        if whole.shape != shape:  # nothing varies
+            return None
+        label = first.label if first.label == family[-1].label else _stem(first.label or "")
+        return whole.set_label(label or None)
 
     def _rolled(self, node: Node) -> Node:
         """With its long sums as sums over an axis, and its stacked variables as rows."""

@@ -20,7 +20,7 @@ from ..certificates.affine import SQUARES, Reader, totals
 from ..errors import NotConvexError, NotCoveredError
 from ..expressions.forms import flattened
 from ..expressions.gram import seems_semidefinite
-from ..expressions.tree import Node, dense, kind, options, summands, unbroadcast
+from ..expressions.tree import Node, dense, kind, options, summands, unbroadcast, walk
 from ..inputs import Array
 from .batching import with_args
 
@@ -35,15 +35,9 @@ def as_convex(expression: Node, sign: int) -> Node:
         return expression
     terms = [term if factor > 0 else -term for factor, term in summands(expression)]
     wrong = [i for i, term in enumerate(terms) if not _has_curvature(term, sign)]
-    squares = [
-        i
-        for i, term in enumerate(terms)
-        if i in wrong or (term.is_quadratic() and not term.is_affine())
-    ]
-    for chosen in (
-        wrong,
-        squares,
-    ):  # the other squares may make up for these terms, as in x^2 + x y + y^2
+    squares = [i for i, term in enumerate(terms) if i in wrong or _is_quadratic(term)]
+    # The other squares may make up for the wrong terms, as in x^2 + x y + y^2.
+    for chosen in (wrong, squares):
         try:
             form = _multiplied_out(reduce(operator.add, (terms[i] for i in chosen)), sign)
         except NotCoveredError:
@@ -59,6 +53,11 @@ def as_convex(expression: Node, sign: int) -> Node:
         ]
         return reduce(operator.add, parts)
     return expression
+
+
+def _is_quadratic(term: Node) -> bool:
+    huber = any(kind(node) == "HuberAtom" for node in walk(term))  # which cvxpy counts as one
+    return term.is_quadratic() and not term.is_affine() and not huber
 
 
 def _has_curvature(expression: Node, sign: int) -> bool:
@@ -119,19 +118,19 @@ def _square(product: Node) -> Node | None:
     elif not chain or (len(chain) == 2 and _are_transposes(*chain)):
         square = cp.sum_squares(chain[1] @ right if chain else right)
     else:
-        Q = reduce(operator.matmul, chain)
-        signs = [s for s in (1, -1) if seems_semidefinite(s * Q.value)]
-        wrap = cp.psd_wrap if signs[:1] == [1] else cp.nsd_wrap
-        square = (
-            cp.quad_form(
-                cp.vec(right, order="F") if right.ndim != 1 else right, wrap(_symmetric(Q))
-            )
-            if signs
-            else None
-        )
-    return (
-        None if square is None else reduce(lambda total, number: number * total, [*a, *b], square)
-    )
+        square = _form(right, reduce(operator.matmul, chain))
+    for number in (*a, *b) if square is not None else ():
+        square = number * square
+    return square
+
+
+def _form(u: Node, Q: Node) -> Node | None:
+    u = cp.vec(u, order="F") if u.ndim != 1 else u
+    if Q.parameters():  # only what is declared holds for all its values
+        return cp.quad_form(u, Q) if Q.is_psd() or Q.is_nsd() else None
+    if seems_semidefinite(Q.value):
+        return cp.quad_form(u, cp.psd_wrap(_symmetric(Q)))
+    return -cp.quad_form(u, cp.psd_wrap(-_symmetric(Q))) if seems_semidefinite(-Q.value) else None
 
 
 def _symmetric(Q: Node) -> Node:

@@ -1,5 +1,6 @@
 """One problem as it was typed, and as it is solved, dualized and printed."""
 
+from math import inf
 from typing import Any
 
 import cvxpy as cp
@@ -12,25 +13,39 @@ from ..expressions.tree import INEQUALITIES, Node, kind
 from .loops import Loops
 from .quadratics import as_convex
 
+PRINTABLE = 2  # axes
+
 
 class Restated:
     """`problem` has the loops of `typed` rolled up and, if asked, its quadratics in cvxpy's atoms.
 
-    It is `typed` itself where there was nothing to restate.
+    It is `typed` itself where there was nothing to restate. `axes` limits the number of axes that
+    rolling up may give an expression, and 0 leaves the loops alone.
     """
 
-    def __init__(self, typed: cp.Problem, convex: bool = True) -> None:
-        self.typed, loops = typed, Loops(typed)
+    def __init__(self, typed: cp.Problem, convex: bool = True, axes: float = inf) -> None:
+        self.typed = typed
+        try:
+            self._restate(Loops(typed, roll=axes > 0), convex)
+            if self.problem is typed or axes in (0, inf):
+                return
+            if all(len(getattr(node, "shape", ())) <= axes for node in tree.nodes(self.problem)):
+                return
+        except NotConvexError:  # each member of a family may still be convex, taken alone
+            if not self._rolled:
+                raise
+        self._restate(Loops(typed, roll=False), convex)
+
+    def _restate(self, loops: Loops, convex: bool) -> None:
         self.variables, self.stacks = loops.variables, loops.stacks
         self.problem = self._assembled(loops.objective, loops.constraints)
-        if not convex:
-            return
-        accept_gram_matrices(self.problem)
-        if not self.problem.is_dcp():
-            objective = _convex(loops.objective, typed)
-            self.problem = self._assembled(
-                objective, [(_convex(c, typed, at[0]), at) for c, at in loops.constraints]
-            )
+        self._rolled = self.problem is not self.typed
+        if convex:
+            accept_gram_matrices(self.problem)
+        if convex and not self.problem.is_dcp():
+            objective = _convex(loops.objective, self.typed)
+            constraints = [(_convex(c, self.typed, at[0]), at) for c, at in loops.constraints]
+            self.problem = self._assembled(objective, constraints)
 
     def _assembled(self, objective: Node, constraints: list[tuple[Node, list[int]]]) -> cp.Problem:
         own = self.typed.constraints
@@ -67,9 +82,9 @@ def readable(problem: cp.Problem) -> cp.Problem:
     if hasattr(problem, "primal"):
         return problem
     try:
-        return Restated(problem).problem
+        return Restated(problem, axes=PRINTABLE).problem
     except NotConvexError:
-        return Restated(problem, convex=False).problem
+        return Restated(problem, convex=False, axes=PRINTABLE).problem
 
 
 def _row(values: Any, row: int) -> Any:
