@@ -9,10 +9,11 @@ import cvxpy as cp
 import numpy as np
 
 from .errors import NotApplicableError
-from .expressions.dual import Dualizer
+from .expressions.dual import Dualizer, Line
 from .expressions.latex import Printer
+from .expressions.optimality import closing_lines
 from .expressions.plain import plain
-from .expressions.statements import problem_rows
+from .expressions.statements import constraint_line, problem_rows
 from .expressions.symbols import text
 from .expressions.tree import multiplier_name
 from .formulations import Formulation, as_formulation
@@ -35,11 +36,8 @@ class Dual(cp.Problem):
         """Each of the primal's multipliers, as an expression in the dual's variables."""
         found = self._derived.multipliers()
         for whole, members in self._restated.families:  # labels from a loop name a family's rows
-            if (
-                whole.label
-                and members[0].label != whole.label
-                and (name := multiplier_name(whole)) in found
-            ):
+            name = multiplier_name(whole)
+            if name in found and name is not None and members[0].label != whole.label:
                 found |= {multiplier_name(m) or name: found[name][i] for i, m in enumerate(members)}
         return found
 
@@ -91,41 +89,53 @@ def dualize(primal: Any) -> Any:
 
 @dataclass(frozen=True, repr=False)
 class Steps:
-    """A derivation of a dual: each line's words and equation, in LaTeX, and the result."""
+    """A derivation of a dual. A line has words and an equation, in LaTeX."""
 
     lines: list[tuple[str, str]]
     result: list[tuple[str, str]]
+    closing: list[tuple[str, str]]
 
     def latex(self) -> str:
         rows = []
-        for words, equation in [*self.lines, (text("The dual"), aligned(self.result))]:
+        for words, equation in self._with_result(aligned(self.result)):
             rows += [f"& {words}", rf"& \qquad {equation}"] if equation else [f"& {words}"]
         return "\\begin{aligned}\n" + " \\\\\n".join(rows) + "\n\\end{aligned}"
 
     def __repr__(self) -> str:
-        lines = []
-        for words, equation in self.lines:
-            lines.append(f"{plain(words)}:\n    {plain(equation)}" if equation else plain(words))
-        return "\n".join([*lines, "The dual:", indent(text_rows(self.result), "    ")])
+        lines, result = [], aligned(self.result)
+        for words, equation in self._with_result(result):
+            body = text_rows(self.result) if equation is result else plain(equation)
+            lines.append(f"{plain(words)}:\n{indent(body, '    ')}" if equation else plain(words))
+        return "\n".join(lines)
+
+    def _with_result(self, result: str) -> list[tuple[str, str]]:
+        return [*self.lines, (text("The dual"), result), *self.closing]
 
     def _repr_latex_(self) -> str:
         return display(self.latex())
 
 
 def dual_steps(thing: Any, /, **data: Any) -> Steps:
-    """The Lagrangian, each stationarity condition, each substitution, and the dual."""
+    """The Lagrangian, stationarity, the dual, slackness, and how to recover the primal."""
     is_dual = isinstance(thing, Dual) or getattr(thing, "dual_of", None)
     return built(thing if is_dual else dualize(thing), data, _steps)
 
 
 def _steps(dual: Any, printer: Printer) -> Steps:
     problem_rows(dual.primal, printer)  # names the data in the order in which the primal has them
-    lines = []
-    for line in dual._derived.lines:
-        words, things, left, right = line()
-        first, *parts = map(text, words.split("{}"))
-        pairs = zip(things, parts, strict=True)
-        words = first + "".join(printer(thing) + part for thing, part in pairs)
-        sides = [s if isinstance(s, str) else printer(s) for s in (left, right) if s is not None]
-        lines.append((words.replace(r"\text{}", ""), " = ".join(sides)))
-    return Steps(lines, problem_rows(dual, printer))
+    lines = [_printed(line(), printer) for line in dual._derived.lines]
+    closing = [_printed(line, printer) for line in closing_lines(dual._derived)]
+    return Steps(lines, problem_rows(dual, printer), closing)
+
+
+def _printed(line: Line, printer: Printer) -> tuple[str, str]:
+    words, things, left, right = line
+    first, *parts = map(text, words.split("{}"))
+    pairs = zip(things, parts, strict=True)
+    words = first + "".join(printer(thing) + part for thing, part in pairs)
+    if isinstance(left, cp.Constraint):
+        equation = constraint_line(left, printer)
+    else:
+        sides = (s if isinstance(s, str) else printer(s) for s in (left, right) if s is not None)
+        equation = " = ".join(sides)
+    return words.replace(r"\text{}", ""), equation

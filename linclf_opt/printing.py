@@ -10,11 +10,13 @@ import cvxpy as cp
 import numpy as np
 
 from .errors import InputError
+from .expressions.definitions import MOST_BRANCHES
 from .expressions.latex import Printer
 from .expressions.names import Names, Reading
 from .expressions.plain import plain
 from .expressions.statements import constraint_line, problem_rows
 from .expressions.symbols import symbol
+from .expressions.tracing import Trace
 from .inputs import Array
 from .samples import SIGNS, Sample
 from .typed.restating import readable
@@ -79,11 +81,21 @@ def built(thing: Any, given: dict[str, Any], show: Show = problem_rows) -> Any:
         printer.names.example = _example(printer.names.arrays)
         return show(problem, printer)
     count = len(_readings(show, problem, deepcopy(printer)))  # printing uses up letters
-    for other in (second, replace(first, n=29, d=17, number=2.7)):  # max(C, 1) differs across 1
+    for other in (second, replace(first, n=29, d=17, number=2.7)):
         with suppress(InputError):
-            if len(readings := _readings(show, *_on_sample(other))) == count:
+            again, its = _on_sample(other)
+            if (
+                _branches(its) == _branches(printer)
+                and len(readings := _readings(show, again, its)) == count
+            ):
                 printer.names.other_readings.append(readings)
     return show(problem, printer)
+
+
+def _branches(printer: Printer) -> list[bool]:
+    """How the code's first tests on the data came out. A few are printed as conditions."""
+    steps = printer.names.trace.branches if printer.names.trace else []
+    return [bool(step.value) for step in steps] if len(steps) <= MOST_BRANCHES else []
 
 
 def _readings(show: Show, problem: cp.Problem, printer: Printer) -> list[Reading]:
@@ -101,13 +113,18 @@ def _example(arrays: Mapping[str, Array]) -> str:
 
 
 def _on_sample(sample: Sample) -> tuple[cp.Problem, Printer]:
-    problem, data = sample.build()
-    return problem, _printer(problem, data, sample.scalars(data))
+    problem, data, trace = sample.traced()
+    return problem, _printer(problem, data, sample.scalars(data), trace)
 
 
-def _printer(problem: cp.Problem, data: dict[str, Any], scalars: dict | None = None) -> Printer:
+def _printer(
+    problem: cp.Problem,
+    data: dict[str, Any],
+    scalars: dict | None = None,
+    trace: Trace | None = None,
+) -> Printer:
     arrays = {name: np.asarray(v) for name, v in data.items() if isinstance(v, np.ndarray)}
     arrays = {name: v for name, v in arrays.items() if v.dtype.kind in "fiu" and v.size > 1}
     problems = [problem, *filter(None, [getattr(problem, "primal", None)])]
     leaves = [leaf for p in problems for leaf in (*p.variables(), *p.parameters(), *p.constants())]
-    return Printer(Names(leaves, arrays, scalars))
+    return Printer(Names(leaves, arrays, scalars, trace))

@@ -33,6 +33,9 @@ def call_naming(function: Callable[..., Any], *args: Any, **data: Any) -> Any:
 
 
 def _name(scope: dict[str, Any], problem: Any) -> None:
+    for name, value in scope.items():  # traced data are printed under their names too
+        if type(value).__module__.endswith(".tracing") and value.step and not value.step.name:
+            value.step.name = name
     # A list comes first, since a loop leaves its last item under a second name.
     pairs = sorted(scope.items(), key=lambda pair: not isinstance(pair[1], list | tuple | dict))
     found = [pair for name, value in pairs for pair in _variables(name, value)]

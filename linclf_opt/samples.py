@@ -1,8 +1,11 @@
 """A formulation is printed by building it on sample arguments. This chooses them."""
 
+import inspect
+import re
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from itertools import combinations, islice, product
 from typing import Any
 
 import cvxpy as cp
@@ -10,14 +13,19 @@ import numpy as np
 
 from .errors import InputError, NotApplicableError
 from .expressions import tree
+from .expressions.symbols import ALIASES, GREEK
+from .expressions.tracing import Trace
 from .python_names import call_naming
 from .quiet import no_warnings
 from .signatures import call, copied, parameters, required
 from .typed.restating import readable
 
 COUNTS = ("degree", "k", "m", "n", "d")  # arguments that must stay whole numbers
-SQUARE = {"K": "n"} | dict.fromkeys(("P", "Q", "S", "Sigma"), "d")
 SHAPES = dict.fromkeys("bth", "n") | dict.fromkeys("cqwx", "d") | dict.fromkeys("XAGZ", "nd")
+SHAPES |= {"K": "nn"} | dict.fromkeys(("P", "Q", "S", "Sigma"), "dd")
+AXES = "nd", "dd", "nn", "dn", "d", "n"
+MOST_GUESSES = 2000
+SHAPE_ERRORS = ValueError, TypeError, AttributeError, IndexError
 SIGNS = (-1.0, 1.0, 1.0)
 # y may be labels or targets. On labels alone, |y| would print as ones and y'y as n.
 TARGETS = (-1.0, 1.0, 0.37, 1.0, -2.9, 1.7)
@@ -32,11 +40,12 @@ class Sample:
     number: float = 0.6  # for an argument of no known shape
     y: tuple[float, ...] = SIGNS  # repeated to length n
     varied: tuple[str, ...] = ()  # given or default numbers that are moved, to print by name
+    shapes: dict[str, str] = field(default_factory=dict)  # where the usual ones do not fit
 
     @classmethod
     def generic(cls, function: Callable, given: dict[str, Any]) -> "Sample":
         """The one that matches least by chance, and still leads to the same kind of problem."""
-        sample = cls(function, given)
+        sample = cls(function, given)._with_fitting_shapes()
         if "y" in parameters(function) and "y" not in given:
             sample = sample._with_best_y()
         structure = sample.structure()
@@ -45,6 +54,27 @@ class Sample:
                 trial = replace(sample, varied=(*sample.varied, name))
                 sample = trial if trial.structure() == structure else sample
         return sample
+
+    def _with_fitting_shapes(self) -> "Sample":
+        """If the usual shapes fail, the fewest changes to them that do not."""
+        declared = {*self.given, *getattr(self.function, "generators", {}), *COUNTS, "y"}
+        names = [name for name in required(self.function) if name not in declared]
+        # A word that is given to cp.multiply would pass for a number, but is surely an array.
+        usual = {name: "nd" for name in names if name in _multiplied_words(self.function)}
+        changes = (
+            usual | dict(zip(chosen, shapes, strict=True))
+            for k in range(len(names) + 1)
+            for chosen in combinations(names, k)
+            for shapes in product(*(AXES if name[0].isupper() else AXES[::-1] for name in chosen))
+        )
+        for shapes in islice(changes, MOST_GUESSES):
+            try:
+                (trial := replace(self, shapes=shapes)).build()
+                return trial
+            except InputError as error:
+                if not isinstance(error.__cause__, SHAPE_ERRORS):
+                    break
+        return self
 
     def _with_best_y(self) -> "Sample":
         on_signs = self.structure()
@@ -63,13 +93,26 @@ class Sample:
                 return [(tree.kind(n), str(getattr(n, "p", ""))) for n in tree.nodes(problem)]
         return None
 
-    def build(self) -> tuple[cp.Problem, dict[str, Any]]:
+    def traced(self) -> tuple[cp.Problem, dict[str, Any], Trace]:
+        """With the steps that made its data. They are kept only if they changed nothing."""
+        (problem, data), trace = self.build(), Trace()
+        with suppress(InputError):
+            if _alike(again := self.build(trace)[0], problem):
+                return again, data, trace
+        return problem, data, Trace()
+
+    def build(self, trace: Trace | None = None) -> tuple[cp.Problem, dict[str, Any]]:
         """The problem, and the arguments that it was built on."""
         name = getattr(self.function, "name", None) or getattr(self.function, "__name__", "It")
         try:
             data = self._arguments()
             with no_warnings, np.errstate(all="ignore"):
-                problem = call_naming(self.function, **copied(data))
+                arguments = copied(data)
+                for key, value in data.items() if trace else ():
+                    numeric = type(value) is np.ndarray and value.dtype.kind in "fi"
+                    if trace and (numeric or key in self.scalars(data)):
+                        arguments[key] = trace.argument(key, value)
+                problem = call_naming(self.function, **arguments)
         except NotApplicableError:
             raise
         except Exception as error:
@@ -98,7 +141,7 @@ class Sample:
         sizes: dict[str, int] = {}
         for name, value in self.given.items():
             by_points = name == "y" or np.ndim(value) == 2
-            axes = (SQUARE | SHAPES).get(name, "n" if by_points else "")
+            axes = SHAPES.get(name, "n" if by_points else "")
             sizes = dict(zip(axes, np.shape(value), strict=False)) | sizes
         return sizes
 
@@ -113,11 +156,16 @@ class Sample:
                 return maker[-1] if isinstance(maker, list | tuple) else maker
             if name == "y" and name not in self.varied:
                 return np.resize(self.y, sizes["n"])
-            if name in SQUARE and name not in self.varied:
-                return np.cov(rng.normal(size=(sizes[SQUARE[name]], 2 * sizes[SQUARE[name]])))
-            if name in SHAPES and name not in self.varied:  # with a positive sum, as weights have
-                return 1 + rng.normal(size=[sizes[axis] for axis in SHAPES[name]])
-            return self.number
+            axes = self.shapes.get(name) or SHAPES.get(name)
+            if axes is None or name in self.varied:
+                return self.number
+            if len(axes) == 1 and name not in SHAPES:  # it may hold weights or prices
+                return rng.uniform(0.5, 2, sizes[axes])
+            if axes in ("nn", "dd"):
+                return np.cov(rng.normal(size=(sizes[axes[0]], 2 * sizes[axes[0]])))
+            return 1 + rng.normal(
+                size=[sizes[axis] for axis in axes]
+            )  # weights have a positive sum
 
         data = dict(self.given)
         for name in [*required(self.function), *self.varied]:
@@ -128,3 +176,21 @@ class Sample:
             if name in self.varied or (guessed and (type(value) is not int or name not in COUNTS)):
                 data[name] = value * rng.uniform(0.98, 0.99)  # a share stays below 1
         return data
+
+
+def _multiplied_words(function: Callable) -> set[str]:
+    try:
+        source = inspect.getsource(getattr(function, "build", function))
+    except (OSError, TypeError):
+        return set()
+    return set(re.findall(r"multiply\(\s*(\w{4,})\s*,", source)).difference(GREEK, ALIASES)
+
+
+def _alike(one: cp.Problem, other: cp.Problem) -> bool:
+    first, second = (list(tree.nodes(getattr(p, "primal", p))) for p in (one, other))
+    forms = ([(tree.kind(n), getattr(n, "shape", ())) for n in nodes] for nodes in (first, second))
+    return next(forms) == next(forms) and all(
+        np.allclose(tree.dense(a.value), tree.dense(b.value), 1e-5, 1e-5)
+        for a, b in zip(first, second, strict=True)
+        if tree.kind(a) == "Constant"
+    )

@@ -1,3 +1,4 @@
+import re
 import shutil
 import subprocess
 from contextlib import suppress
@@ -30,6 +31,11 @@ def test_it_reads_like_the_textbook(thing, expected):
     assert expected in lo.latex(thing) and expected in thing._repr_latex_()
 
 
+def rows(thing, **data):
+    """The printed problem's second column."""
+    return [re.split("  +", line, maxsplit=1)[1] for line in lo.as_text(thing, **data).splitlines()]
+
+
 def test_data_print_by_name_and_never_by_entry():
     x, lam = cp.Variable(2, name="beta"), cp.Parameter(name="lam", nonneg=True, value=7.25)
     A = cp.Constant(np.array([[1.25, 2], [3, 5]]), name="Q")
@@ -41,7 +47,7 @@ def test_a_number_from_the_sample_data_is_never_printed():
     def shifted(X, y):
         return cp.Problem(cp.Minimize(cp.sum_squares(cp.Variable(len(y), "u")) + y @ y / 2))
 
-    assert lo.as_text(shifted).endswith("‖u‖² + c")
+    assert rows(shifted) == ["‖u‖² + c", "c = ½ yᵀy"]
 
 
 def test_show(command, tmp_path):
@@ -65,6 +71,7 @@ def document():
         problem for problem, _ in textbook.problems().values() if len(problem.constraints) < 9
     ]
     things.append(cp.Problem(cp.Minimize(hostile), [(hostile >= 1).set_label("50% {rule}")]))
+    things.append(on_weights(lambda X, y, C, w: min(C, 2) * cp.norm1(X[y != 0].clip(0, 1)[:9] @ w)))
     displays = []
     for thing in things:
         displays.append(lo.latex(thing))
@@ -106,7 +113,7 @@ def test_the_size_of_the_sample_does_not_leak(factor, printed):
             cp.Minimize(factor(len(X)) * cp.sum_squares(X @ cp.Variable(X.shape[1], "w")))
         )
 
-    assert lo.as_text(scaled).endswith(f"  {printed} ‖X w‖²")
+    assert rows(scaled)[0] == f"{printed} ‖X w‖²"
 
 
 def test_two_things_never_share_a_symbol():
@@ -147,12 +154,75 @@ def test_a_scalar_that_stands_for_a_vector_keeps_its_ones():
     assert lo.latex(S - t >> 0) == r"S \succeq t \mathbf{1} \mathbf{1}^\top"
 
 
-@pytest.mark.parametrize("weight", [max, min])
-def test_a_number_that_only_looks_simple_on_one_sample_gets_a_letter(weight):
-    ridge = on_weights(lambda X, y, C, w: cp.norm1(w) + weight(C, 1) * cp.sum_squares(w))
-    assert lo.as_text(ridge).endswith("‖w‖₁ + c ‖w‖²")
-    sized = on_weights(lambda X, y, C, w: (len(X) - 2 * X.shape[1]) * cp.sum_squares(w))
-    assert lo.as_text(sized).endswith("c ‖w‖²")
+@pytest.mark.parametrize(
+    ("objective", "printed"),
+    [
+        (lambda X, y, C, w: max(C, 1) * cp.norm1(w), ["‖w‖₁", "C < 1"]),
+        (lambda X, y, C, w: min(2 * C, 10) * cp.norm1(w), ["2 C ‖w‖₁", "2 C ≤ 10"]),
+        (lambda X, y, C, w: np.minimum(C, 10) * w[0] + C, ["c w₁ + C", "c = min(C, 10)"]),
+        (lambda X, y, C, w: (1 - C) * w[1] + 2 * (1 - C) * w[0], ["c w₂ + 2 c w₁", "c = 1 - C"]),
+        (lambda X, y, C, w: cp.norm1(np.clip(X, -9, 9) @ w), ["‖A w‖₁", "A = clip(X, -9, 9)"]),
+        (lambda X, y, C, w: cp.norm1(X[:100] @ w), ["‖A w‖₁", "A = X_(1:100)"]),
+        (lambda X, y, C, w: cp.norm1(X[y > 0] @ w), ["‖A w‖₁", "A = X_([y > 0])"]),
+        (lambda X, y, C, w: cp.norm1(X @ w - np.sign(y)), ["‖X w - b‖₁", "b = sign(y)"]),
+        (lambda X, y, C, w: cp.norm1(np.maximum(X - 99, 0) @ w), ["‖A w‖₁", "A = max(X - 99, 0)"]),
+        (lambda X, y, C, w: cp.quad_form(w, np.cov(X.T)), ["wᵀA w", "A = cov(Xᵀ)"]),
+        (
+            lambda X, y, C, w: sum(cp.abs(x @ w) for x in X.clip(-9, 9)),
+            ["Σᵢ |aᵢᵀw|", "A = clip(X, -9, 9)"],
+        ),
+        (
+            lambda X, y, C, w: cp.norm1(np.array(X) ** 3 @ w),
+            ["‖A w‖₁", "A is computed by the code"],
+        ),
+        (
+            lambda X, y, C, w: (len(X) - 2 * X.shape[1]) * w[0],
+            ["c w₁", "c is computed by the code"],
+        ),
+    ],
+)
+def test_each_letter_is_defined_and_each_branch_is_stated(objective, printed):
+    assert rows(on_weights(objective)) == printed
+
+
+def test_arrays_keep_their_python_names_even_if_changed_in_place():
+    def centred(X, y):
+        X -= X.mean(axis=0)
+        r, w = y - y.mean(), cp.Variable(X.shape[1])
+        return cp.Problem(cp.Minimize(cp.norm1(X @ w - r)))
+
+    def overwritten(X):
+        X[:, 0] = 1
+        return cp.Problem(cp.Minimize(cp.norm1(X @ cp.Variable(X.shape[1], "w"))))
+
+    assert rows(centred) == ["‖A w - r‖₁", "A = X - 1 mean(X, axis = 0)ᵀ", "r = y - mean(y)"]
+    assert rows(lo.dualize(centred))[-1] == "r = y - mean(y)"
+    assert rows(overwritten) == ["‖A w‖₁", "A is computed by the code"]
+
+
+def test_shapes_come_from_use():
+    def ridge(Phi, t, lam):
+        w = cp.Variable(Phi.shape[1])
+        return cp.Problem(cp.Minimize(cp.sum_squares(Phi @ w - t) + lam * w @ w))
+
+    def portfolio(mu, Sigma, gamma):
+        w = cp.Variable(len(mu))
+        return cp.Problem(cp.Maximize(mu @ w - gamma * w @ Sigma @ w))
+
+    def completion(M, mask):
+        Z = cp.Variable(M.shape)
+        return cp.Problem(cp.Minimize(cp.normNuc(Z)), [cp.multiply(mask, Z) == mask * M])
+
+    assert rows(ridge) == ["‖Φ w - t‖² + λ ‖w‖²"] and rows(portfolio) == ["μᵀw - γ wᵀΣ w"]
+    assert rows(completion) == ["‖Z‖_*", "mask ∘ Z = A", "A = mask ∘ M"]
+
+
+def test_the_steps_end_with_slackness_recovery_and_strong_duality():
+    ball, lasso = str(lo.dual_steps(lo.svdd.primal)), str(lo.dual_steps(slips.lasso))
+    assert "αᵢ (‖xᵢ - a‖² - r - ξᵢ) = 0" in ball and "a = Xᵀα" in ball
+    assert "has not been checked" in ball and "if the primal is feasible" in lasso
+    x = cp.Variable(name="x")
+    assert "Slater" in str(lo.dual_steps(cp.Problem(cp.Minimize(-cp.sqrt(x)), [x <= 0])))
 
 
 def test_an_atoms_options_are_printed():
@@ -170,7 +240,7 @@ def test_an_argument_that_picks_a_variant_keeps_its_value():
         return cp.Problem(cp.Minimize(cp.sum(shortfall if loss == 1 else shortfall**power)))
 
     assert lo.as_text(hinge).endswith("0)") and lo.as_text(hinge, loss=1).endswith("0)")
-    assert lo.as_text(hinge, loss=2, power=2).endswith("0)²")
+    assert rows(hinge, loss=2, power=2)[0].endswith("0)²")
 
 
 def test_a_given_covariance_does_not_fix_the_number_of_points():
@@ -184,11 +254,9 @@ def test_a_given_covariance_does_not_fix_the_number_of_points():
 @pytest.mark.parametrize(
     ("objective", "text"),
     [
-        (lambda X, y, C, w: cp.sum_squares(X @ w - np.sign(y)), "‖X w - b‖²"),
-        (lambda X, y, C, w: cp.sum_squares(X[y == 0] @ w), "‖A w‖²"),
+        (lambda X, y, C, w: cp.sum_squares(X[y == 0] @ w), "A = X_([y = 0])"),
         (lambda X, y, C, w: w[X.shape[1] - 1] + w[2] + cp.norm1(w[:10]), "w_d + w₃ + ‖w_(1:10)‖₁"),
         (lambda X, y, C, w: cp.norm(w[:, None], 1), "‖w‖₁"),
-        (lambda X, y, C, w: (1 - C) * cp.norm1(w) + 2 * (1 - C) * w[0], "c ‖w‖₁ + 2 c w₁"),
         (lambda X, y, C, w: sum(cp.abs(x @ w - t) for x, t in zip(X, y, strict=True)), "yᵢ|"),
         (lambda X, y, C, w: -sum(cp.geo_mean(x + w) for x in X), "y = (-1, 1, 1)"),
     ],

@@ -77,6 +77,8 @@ class Printer(TermPrinter):
         return self.entry(self._function(node), node, index)
 
     def _leaf(self, node: Node) -> Piece:
+        if hasattr(node, "written"):  # a function that only numpy has
+            return node.written()
         if hasattr(node, "inverse_of"):
             return wrapped(self.piece(node.inverse_of), ATOM) + "^{-1}", POWER
         if isinstance(node, cp.Variable):

@@ -1,6 +1,6 @@
 """The symbols under which one problem's variables and data print."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from itertools import chain, count
 from typing import Any
 
@@ -11,6 +11,7 @@ from ..inputs import Array
 from .pieces import ATOM, POWER, PRODUCT, Piece
 from .recognising import Candidate, derived, monomial, multiple, standard
 from .symbols import symbol
+from .tracing import Step, Trace
 from .tree import Node, dense, given_name, kind
 
 Reading = tuple[float, list[Piece]]  # a number, and the ways to write it, best first
@@ -23,9 +24,14 @@ class Names:
     """
 
     def __init__(
-        self, leaves: list[Node], arrays: Mapping[str, Array], scalars: Mapping[str, float] | None
+        self,
+        leaves: list[Node],
+        arrays: Mapping[str, Array],
+        scalars: Mapping[str, float] | None,
+        trace: Trace | None = None,
     ) -> None:
-        self.arrays, self.scalars = arrays, scalars
+        self.arrays, self.scalars, self.trace = arrays, scalars, trace
+        self.defined: dict[str, Step | None] = {}  # how the code computed each letter, if known
         arguments = [*arrays, *(scalars or ())]
         self.taken = {*arguments, *filter(None, map(given_name, leaves))}
         self.owners: dict[str, Any] = dict.fromkeys(symbol(n) for n in arguments if n != "d")
@@ -36,7 +42,7 @@ class Names:
         self.readings: list[Reading] = []  # of each number, in order
         self.other_readings: list[list[Reading]] = []  # the same, on other samples
 
-    def fresh(self, owner: Any, letters: str) -> str:
+    def fresh(self, owner: Any, letters: Sequence[str]) -> str:
         if owner not in self.unnamed:
             numbered = (f"{letters[0]}{k}" for k in count(1))
             self.unnamed[owner] = next(n for n in chain(letters, numbered) if n not in self.taken)
@@ -83,7 +89,12 @@ class Names:
             formulas = {monomial(v, {letter: c}) for v, c in zip(values, known, strict=True)}
             if len(formulas) == 1 and (formula := formulas.pop()):
                 return formula
-        letter = self.fresh(values.tobytes(), "ckhg")
+        steps = (
+            step for step in self._steps() if step.value.shape == () and abs(step.value) == value
+        )
+        if (step := next(steps, None)) and step.value < 0:
+            step = Step(step.trace, -step.value, "negative", (step,))
+        letter = self._define(values.tobytes(), "ckhg", step)
         self.computed[self.unnamed[values.tobytes()]] = values
         return letter, ATOM
 
@@ -104,9 +115,27 @@ class Names:
         if np.count_nonzero(value) == 1 == np.squeeze(value).ndim:
             where = int(np.flatnonzero(value)[0])
             return float(value.sum()), (f"e_{{{self.position(where, value.size)}}}", ATOM), None
+        step = self._source(value)
+        known = value if step is None else step.value.astype(float)
         letters = "ABDEFGHMPQ" if np.squeeze(value).ndim > 1 else "bcdfghpq"
-        self.seen.append(Candidate(value, (self.fresh(len(self.seen), letters), ATOM)))
-        return 1.0, self.seen[-1].whole, None
+        self.seen.append(Candidate(known, (self._define(len(self.seen), letters, step), ATOM)))
+        return self.array(value) if step else (1.0, self.seen[-1].whole, None)
+
+    def _steps(self) -> list[Step]:
+        return [step for step in self.trace.steps if step.operation] if self.trace else []
+
+    def _source(self, value: Array) -> Step | None:
+        """The first step that gave this array, or its transpose, or else a multiple of either."""
+        steps = [step for step in self._steps() if step.value.size == value.size]
+        pairs = [(s, multiple(value, v.astype(float))) for s in steps for v in (s.value, s.value.T)]
+        found = [s for s, factor in pairs if factor == 1] or [s for s, factor in pairs if factor]
+        return found[0] if found else None
+
+    def _define(self, owner: Any, letters: str, step: Step | None) -> str:
+        letter = self.fresh(owner, [step.name, *letters] if step and step.name else letters)
+        if self.trace:
+            self.defined.setdefault(letter, step)
+        return letter
 
 
 def _literal(value: float) -> Piece:

@@ -5,7 +5,7 @@ import re
 from .symbols import GREEK
 
 WORDS = GREEK | {
-    "le": "≤", "ge": "≥", "succeq": "⪰", "in": "∈", "sum": "Σ", "top": "ᵀ", "circ": "∘",
+    "ne": "≠", "le": "≤", "ge": "≥", "succeq": "⪰", "in": "∈", "sum": "Σ", "top": "ᵀ", "circ": "∘",
     "cdot": "·", "times": "×", "\\": ";",
     "infty": "∞", "langle": "⟨", "rangle": "⟩", "forall": "for all ", "quad": "  ", "|": "‖",
     "dagger": "†", "propto": "∝", "leftarrow": "←", "dots": "…", "cdots": "…", ",": "", " ": " ",

@@ -6,6 +6,7 @@ from math import log2
 
 import cvxpy as cp
 
+from .definitions import branch_lines, where_lines
 from .forms import filled, plain_number
 from .indexing import Index, along_axis, bare, broadcast, is_uniform, wants_index
 from .latex import Printer
@@ -28,7 +29,8 @@ def constraint_line(constraint: Node, printer: Printer) -> str:
     if name == "Inequality" and _weight(right) > _weight(left):  # cvxpy stores a >= b as b <= a
         left, right, sign = right, left, r"\ge"
     by_rows = len(constraint.shape) == 1 and any(along_axis(bare(side)) for side in args)
-    if by_rows or (sign != "=" and any(map(wants_index, args))):
+    slackness = sign == "=" and kind(left) == "multiply" and plain_number(right) == 0
+    if by_rows or ((sign != "=" or slackness) and any(map(wants_index, args))):
         index = Index("i", constraint.shape)
         return rf"{printer(left, index)} {sign} {printer(right, index)} \quad \forall i"
     return f"{printer(left)} {sign} {printer(right)}"
@@ -104,6 +106,9 @@ def problem_rows(problem: cp.Problem, printer: Printer) -> list[tuple[str, str]]
             rows.append(
                 (text("provided"), share if is_uniform(caps) else rf"\sum_i {cap} \ge {total}")
             )
+    if (trace := printer.names.trace) and trace.branches and not printer.names.example:
+        rows += [(text("provided"), line) for line in branch_lines(trace.branches, printer)]
+    rows += [("" if i else text("where"), line) for i, line in enumerate(where_lines(printer))]
     if printer.names.example:
         rows.append((text("shown for"), printer.names.example))
     return rows
