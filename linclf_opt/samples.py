@@ -23,7 +23,7 @@ from .typed.restating import readable
 COUNTS = ("degree", "k", "m", "n", "d")  # arguments that must stay whole numbers
 SHAPES = dict.fromkeys("bth", "n") | dict.fromkeys("cqwx", "d") | dict.fromkeys("XAGZ", "nd")
 SHAPES |= {"K": "nn"} | dict.fromkeys(("P", "Q", "S", "Sigma"), "dd")
-AXES = "nd", "dd", "nn", "dn", "d", "n"
+AXES = "nd", "dd", "nn", "dn", "n", "d"  # read backwards for a lower-case name
 MOST_GUESSES = 2000
 SHAPE_ERRORS = ValueError, TypeError, AttributeError, IndexError
 SIGNS = (-1.0, 1.0, 1.0)

@@ -272,6 +272,8 @@ def test_formulas_that_could_be_misread():
     for thing, text in (
         (c @ A @ x, "cᵀA x"),
         (cp.norm(x @ A - c), "‖Aᵀx - c‖₂"),
+        (cp.norm1(-(A @ x)), "‖A x‖₁"),
+        (cp.norm1((-x - c)[:, None]), "‖-x - c‖₁"),
         (cp.trace(cp.square(S)), "tr(S^(∘2))"),
         (t / (a / b), "t/(a/b)"),
         (t / (c @ c), "t/(cᵀc)"),

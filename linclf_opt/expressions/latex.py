@@ -22,6 +22,7 @@ from .pieces import (
     ATOM,
     POWER,
     PRODUCT,
+    SUM,
     Piece,
     applied,
     ones,
@@ -276,6 +277,9 @@ class Printer(TermPrinter):
     def _norm(self, node: Node, inner: Node, index: Index | None) -> Piece:
         name, matrix = kind(node), not index and is_matrix(inner)
         piece = self.piece(inner, index) if index else self.whole(inner)
+        negated = piece[0].startswith("-") and self.scaled(inner, index)[0] < 0
+        if negated and getattr(node, "p", 1) >= 1:
+            piece = piece[0][1:], SUM  # a norm ignores the sign
         body = rf"\operatorname{{vec}}({piece[0]})" if matrix and name in NORMS else piece[0]
         tall = re.search(r"\\frac|\\sum|\\begin", body)
         norm = rf"\left\|{body}\right\|" if tall else rf"\|{body}\|"

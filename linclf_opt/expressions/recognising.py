@@ -71,6 +71,7 @@ def derived(value: Array, arrays: Mapping[str, Array]) -> Iterator[Candidate]:
         A, row = symbol(name), symbol(name.lower())
         diagonal = rf"\operatorname{{diag}}({A} {A}^\top)", ATOM
         yield Candidate(np.sum(M**2, axis=1), diagonal, rf"\|{row}_i\|^2")
+        yield Candidate(M.ravel(), (rf"\operatorname{{vec}}({A}^\top)", ATOM))
         grams = [(M @ M.T, rf"{A} {A}^\top")] if order == len(M) else []
         if len(M) <= 12:  # a formulation that loops over its points
             yield from (Candidate(x, (f"{row}_{{{i}}}", ATOM)) for i, x in enumerate(M, 1))

@@ -138,6 +138,10 @@ def _rearranged(family: Sequence[Node], source: Batch) -> Batch:
 
 def _gathered(source: Node, places: Array) -> Node:
     """The entries at these places, counted in C order, in the plainest words that cvxpy has."""
+    while kind(source) in REARRANGING:  # go back to where the entries came from
+        inner = source.args[0]
+        moved = source.numeric([np.arange(inner.size).reshape(inner.shape)])
+        source, places = inner, np.ravel(moved).astype(int)[places]
     numbers = np.arange(source.size).reshape(source.shape)
     if places.size == source.size and np.array_equal(places.ravel(), numbers.ravel()):
         return _shaped(source, places.shape)
