@@ -13,13 +13,15 @@ from .expressions.dual import Dualizer, Line
 from .expressions.latex import Printer
 from .expressions.optimality import closing_lines
 from .expressions.plain import plain
-from .expressions.statements import constraint_line, problem_rows
+from .expressions.statements import bare_rows, constraint_line, problem_rows
 from .expressions.symbols import text
 from .expressions.tree import multiplier_name
 from .formulations import Formulation, as_formulation
 from .inputs import Array
 from .printing import aligned, built, display, latex, text_rows
 from .typed.restating import PRINTABLE, Restated
+
+NOISE = 1e-4  # a solver may return this share of the largest multiplier for one that is zero
 
 
 class Dual(cp.Problem):
@@ -53,7 +55,14 @@ class Dual(cp.Problem):
             if constraint.dual_value is not None and x.id in own:
                 value = sign * np.asarray(constraint.dual_value)
                 values[x.name()] = (value + value.T) / 2 if x.is_symmetric() else value
-        return values | {name: e.value for name, e in self.primal_expressions.items()}
+        noise = NOISE * max(
+            [1, *(np.max(abs(v.value)) for v in self.variables() if v.value is not None)]
+        )
+        for x, weight, _ in self._derived.recoverable():
+            size = weight.expression().value
+            if size is None or np.min(size) > (0 if weight.is_constant() else noise):
+                values[x.name()] = self.primal_expressions[x.name()].value
+        return values
 
     def unpack(self, solution: Any) -> None:
         """cvxpy evaluates the objective, which is infinite at a slope of -1e-12 in an entropy."""
@@ -122,7 +131,8 @@ def dual_steps(thing: Any, /, **data: Any) -> Steps:
 
 
 def _steps(dual: Any, printer: Printer) -> Steps:
-    problem_rows(dual.primal, printer)  # names the data in the order in which the primal has them
+    printer.names.taken |= dual._derived.L.taken  # the steps also show what was eliminated
+    bare_rows(dual.primal, printer)  # names the data in the order in which the primal has them
     lines = [_printed(line(), printer) for line in dual._derived.lines]
     closing = [_printed(line, printer) for line in closing_lines(dual._derived)]
     return Steps(lines, problem_rows(dual, printer), closing)

@@ -25,7 +25,7 @@ SHAPES = dict.fromkeys("bth", "n") | dict.fromkeys("cqwx", "d") | dict.fromkeys(
 SHAPES |= {"K": "nn"} | dict.fromkeys(("P", "Q", "S", "Sigma"), "dd")
 AXES = "nd", "dd", "nn", "dn", "n", "d"  # read backwards for a lower-case name
 MOST_GUESSES = 2000
-SHAPE_ERRORS = ValueError, TypeError, AttributeError, IndexError
+BROKEN = NameError, ImportError, OSError, SyntaxError  # errors that no other shape would mend
 SIGNS = (-1.0, 1.0, 1.0)
 # y may be labels or targets. On labels alone, |y| would print as ones and y'y as n.
 TARGETS = (-1.0, 1.0, 0.37, 1.0, -2.9, 1.7)
@@ -72,7 +72,7 @@ class Sample:
                 (trial := replace(self, shapes=shapes)).build()
                 return trial
             except InputError as error:
-                if not isinstance(error.__cause__, SHAPE_ERRORS):
+                if error.__cause__ is None or isinstance(error.__cause__, BROKEN):
                     break
         return self
 
@@ -155,7 +155,8 @@ class Sample:
             if maker is not None:
                 return maker[-1] if isinstance(maker, list | tuple) else maker
             if name == "y" and name not in self.varied:
-                return np.resize(self.y, sizes["n"])
+                y = np.resize(self.y, sizes["n"])  # a target differs from sample to sample
+                return np.where(y % 1, y * rng.uniform(0.9, 1, len(y)), y)
             axes = self.shapes.get(name) or SHAPES.get(name)
             if axes is None or name in self.varied:
                 return self.number

@@ -124,3 +124,19 @@ def test_a_symmetric_variable_is_recovered_symmetric():
     dual.solve()
     S.value = dual.primal_values()["S"]  # cvxpy refuses a matrix that is not symmetric
     assert primal.objective.value == close(dual.value) and S.value[1, 0] == close(5)
+
+
+def test_a_variable_is_not_recovered_by_dividing_by_zero():
+    x, weight = cp.Variable(3, "x"), cp.Parameter(nonneg=True, value=0.0)
+    fit = cp.sum_squares(x - c)
+    for objective, limits, best in (
+        (fit, [cp.sum_squares(x) <= 100], None),
+        (fit + np.array([0, 1, 1]) @ cp.square(x), [], None),
+        (fit + weight * cp.sum_squares(x), [], None),
+        (fit, [cp.sum_squares(x) <= 1], c / np.linalg.norm(c)),
+    ):
+        primal = cp.Problem(cp.Minimize(objective), limits)
+        dual = lo.dualize(primal)
+        assert dual.solve(solver="CLARABEL") == pytest.approx(primal.solve(), abs=1e-6)
+        assert dual.primal_values().get("x") == (best if best is None else close(best, 1e-3))
+    assert "Recover x where λ is positive" in str(dual.steps)

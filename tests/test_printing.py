@@ -166,6 +166,7 @@ def test_a_scalar_that_stands_for_a_vector_keeps_its_ones():
         (lambda X, y, C, w: cp.norm1(X[y > 0] @ w), ["‖A w‖₁", "A = X_([y > 0])"]),
         (lambda X, y, C, w: cp.norm1(X @ w - np.sign(y)), ["‖X w - b‖₁", "b = sign(y)"]),
         (lambda X, y, C, w: cp.norm1(np.maximum(X - 99, 0) @ w), ["‖A w‖₁", "A = max(X - 99, 0)"]),
+        (lambda X, y, C, w: np.ptp(y) * w[0], ["c w₁", "c = ptp(y)"]),
         (lambda X, y, C, w: cp.quad_form(w, np.cov(X.T)), ["wᵀA w", "A = cov(Xᵀ)"]),
         (
             lambda X, y, C, w: sum(cp.abs(x @ w) for x in X.clip(-9, 9)),
@@ -173,11 +174,11 @@ def test_a_scalar_that_stands_for_a_vector_keeps_its_ones():
         ),
         (
             lambda X, y, C, w: cp.norm1(np.array(X) ** 3 @ w),
-            ["‖A w‖₁", "A is computed by the code"],
+            ["‖A w‖₁", "A is a computed constant"],
         ),
         (
             lambda X, y, C, w: (len(X) - 2 * X.shape[1]) * w[0],
-            ["c w₁", "c is computed by the code"],
+            ["c w₁", "c is a computed constant"],
         ),
     ],
 )
@@ -192,12 +193,12 @@ def test_arrays_keep_their_python_names_even_if_changed_in_place():
         return cp.Problem(cp.Minimize(cp.norm1(X @ w - r)))
 
     def overwritten(X):
-        X[:, 0] = 1
+        X[X > 10] = 10  # which changes nothing in the sample
         return cp.Problem(cp.Minimize(cp.norm1(X @ cp.Variable(X.shape[1], "w"))))
 
     assert rows(centred) == ["‖A w - r‖₁", "A = X - 1 mean(X, axis = 0)ᵀ", "r = y - mean(y)"]
     assert rows(lo.dualize(centred))[-1] == "r = y - mean(y)"
-    assert rows(overwritten) == ["‖A w‖₁", "A is computed by the code"]
+    assert rows(overwritten) == ["‖A w‖₁", "A = (X with 10 at [X > 10])"]
 
 
 def test_shapes_come_from_use():
@@ -207,7 +208,7 @@ def test_shapes_come_from_use():
 
     def portfolio(mu, Sigma, gamma):
         w = cp.Variable(len(mu))
-        return cp.Problem(cp.Maximize(mu @ w - gamma * w @ Sigma @ w))
+        return cp.Problem(cp.Maximize(mu @ w - gamma * cp.quad_form(w, Sigma)))
 
     def completion(M, mask):
         Z = cp.Variable(M.shape)
@@ -215,6 +216,14 @@ def test_shapes_come_from_use():
 
     assert rows(ridge) == ["‖Φ w - t‖² + λ ‖w‖²"] and rows(portfolio) == ["μᵀw - γ wᵀΣ w"]
     assert rows(completion) == ["‖Z‖_*", "mask ∘ Z = A", "A = mask ∘ M"]
+
+
+def test_steps_with_a_number_that_gets_its_letter_late():
+    def quantile(X, y, tau):
+        e = y - X @ cp.Variable(X.shape[1], "w")
+        return cp.Problem(cp.Minimize(cp.sum(cp.maximum(tau * e, (tau - 1) * e))))
+
+    assert "c = 1 - τ" in str(lo.dual_steps(quantile))
 
 
 def test_the_steps_end_with_slackness_recovery_and_strong_duality():

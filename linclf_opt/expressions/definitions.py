@@ -36,7 +36,7 @@ def where_lines(printer: Printer) -> list[str]:
     while len(lines) < len(printer.names.defined):  # a definition can use further letters
         letter, step = list(printer.names.defined.items())[len(lines)]
         if step is None or not _is_known(step):
-            lines.append(letter + text(" is computed by the code"))
+            lines.append(letter + text(" is a computed constant"))
         else:
             lines.append(f"{letter} = {printer(_node(step, printer))}")
     return lines
@@ -88,8 +88,12 @@ def _node(step: Step, printer: Printer) -> Node:
 def _function(step: Step, printer: Printer) -> Piece:
     if step.operation in RELATIONS:
         return f"[{_relation(step, printer)[0]}]", ATOM
-    if step.operation == "getitem":
-        keys = ",".join(_written(key, printer) for key in _keys(step))
+    if step.operation in ("getitem", "replace"):
+        places = (k + 1 if isinstance(k, int | np.integer) and k >= 0 else k for k in _keys(step))
+        keys = ",".join(_written(place, printer) for place in places)
+        if step.operation == "replace":
+            old, new = (_written(step.args[k], printer) for k in (0, 2))
+            return rf"({old}{text(' with ')}{new}{text(' at ')}{keys})", ATOM
         return subscripted(
             (_written(step.args[0], printer), ATOM if step.args[0].name else SUM), keys
         )
@@ -108,7 +112,7 @@ def _has_end(key: Any) -> bool:
 
 
 def _keys(step: Step) -> tuple:
-    return step.args[1] if isinstance(step.args[1], tuple) else step.args[1:]
+    return step.args[1] if isinstance(step.args[1], tuple) else step.args[1:2]
 
 
 def _written(thing: Any, printer: Printer) -> str:

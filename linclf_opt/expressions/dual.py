@@ -9,7 +9,7 @@ import cvxpy as cp
 from . import quadratics, tree
 from .conjugates import rule_for_any_atom
 from .coverage import refuse_unsupported
-from .forms import Form, filled, key
+from .forms import Form, filled, is_data, key, positive
 from .lagrangian import Lagrangian
 from .pricing import Priced, spent_budget
 from .tree import Node, kind
@@ -56,7 +56,13 @@ class Dualizer:
         return {y.name(): filled(form.expression(), y.shape) for y, form in pairs}
 
     def primal_expressions(self) -> dict[str, Node]:
-        return {x.name(): _ratio(z, w * 2, x.shape) for x, w, z in self.L.fixed.values()}
+        return {x.name(): _ratio(z, w * 2, x.shape) for x, w, z in self.recoverable()}
+
+    def recoverable(self) -> list[tuple[Node, Form, Form]]:
+        """Each x that stationarity fixes by 2 w x = z, wherever w is not zero."""
+        own = {variable.id for variable in self.problem.variables()}
+        found = (fixed for fixed in self.L.fixed.values() if fixed[0].id in own)
+        return [(x, w, z) for x, w, z in found if not is_data(w) or positive(w) is not None]
 
     def _price(self, constraints: list[Node], variables: list[cp.Variable]) -> list[Priced]:
         priced = [Priced.add(self.L, c, tree.multiplier_name(c)) for c in constraints]

@@ -167,10 +167,14 @@ class Form:
         return left <= right if flipped else left >= right
 
 
+def is_data(weight: Form) -> bool:
+    return weight.is_constant() and not weight.expression().parameters()
+
+
 def positive(weight: Form) -> Node | None:
     """The weight, if it is data that one can divide by."""
     w = weight.expression()
-    return w if w.is_constant() and not w.parameters() and np.all(dense(w.value) > 0) else None
+    return w if is_data(weight) and np.all(dense(w.value) > 0) else None
 
 
 def divided(form: Form, divisor: Node) -> Form:

@@ -79,7 +79,8 @@ class Names:
 
     def _agreed(self, value: float, ways: list[Piece]) -> Piece:
         """The first way to write it that holds on every sample, or else a letter."""
-        others = [readings[len(self.readings)] for readings in self.other_readings]
+        place = len(self.readings)  # the definitions, which come last, may differ in length
+        others = [readings[place] for readings in self.other_readings if place < len(readings)]
         self.readings.append((value, ways))
         for way in ways:
             if all(way in other_ways for _, other_ways in others):

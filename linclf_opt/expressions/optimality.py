@@ -6,6 +6,7 @@ import cvxpy as cp
 
 from . import tree
 from .dual import Dualizer, Line
+from .forms import is_data
 from .tree import EQUALITIES, Node, kind
 
 POLYHEDRAL = "Strong duality holds if the primal is feasible, as its constraints are polyhedral"
@@ -23,9 +24,17 @@ def closing_lines(derived: Dualizer) -> Iterator[Line]:
             total = products[0] if priced.is_inequality else sum(map(cp.sum, products))
             yield words, (), total == 0, None
             words = "and"
-    for name, value in derived.primal_expressions().items():
-        if variable := [v for v in own.values() if v.name() == name]:
-            yield "Recover {} from the dual's solution", (variable[0],), variable[0], value
+    expressions = derived.primal_expressions()
+    for x, weight, _ in derived.recoverable():
+        if is_data(weight):
+            yield "Recover {} from the dual's solution", (x,), x, expressions[x.name()]
+        else:
+            yield (
+                "Recover {} where {} is positive",
+                (x, weight.expression()),
+                x,
+                expressions[x.name()],
+            )
     for x, (constraint, factor) in derived.stationarity.items():
         if x.id in own:
             times = "proportional to " if abs(factor) != 1 else "minus " if factor < 0 else ""

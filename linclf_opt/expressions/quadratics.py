@@ -106,7 +106,7 @@ def square_cost(L: Lagrangian, z: Form, weight: Form, shape: tuple) -> Iterator[
     divisor = None if divisor is None else unbroadcast(divisor)
     if divisor is None:
         yield Form([(scale, cp.sum_squares(slope))])
-    elif divisor.is_constant() and (divisor.parameters() or np.all(dense(divisor.value) > 0)):
+    elif divisor.is_constant() and (divisor.value is None or np.all(dense(divisor.value) > 0)):
         if divisor.size == 1:
             yield Form([(scale, cp.sum_squares(slope) / reshaped(divisor, ()))])
         else:

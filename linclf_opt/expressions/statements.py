@@ -76,10 +76,10 @@ def _hidden_domains(problem: cp.Problem) -> Iterator[Node]:
                 yield node.args[0] >= 0
 
 
-def problem_rows(problem: cp.Problem, printer: Printer) -> list[tuple[str, str]]:
-    """The two columns of the printed problem."""
+def bare_rows(problem: cp.Problem, printer: Printer) -> list[tuple[str, str]]:
+    """The objective and the constraints."""
     if hasattr(problem, "primal"):  # so that a dual calls the data what its primal does
-        problem_rows(problem.primal, printer)
+        bare_rows(problem.primal, printer)
     variables = problem.variables()
     over = [printer(v) for v in variables]
     constraints = [*problem.constraints, *(c for v in variables for c in v.domain)]
@@ -98,7 +98,12 @@ def problem_rows(problem: cp.Problem, printer: Printer) -> list[tuple[str, str]]
         rows = [(text("find"), r",\ ".join(over))]
     else:
         rows = [(r"\underset{" + r",\,".join(over) + f"}}{{{verb}}}", objective)]
-    rows += [("" if i else text("subject to"), line) for i, line in enumerate(lines)]
+    return rows + [("" if i else text("subject to"), line) for i, line in enumerate(lines)]
+
+
+def problem_rows(problem: cp.Problem, printer: Printer) -> list[tuple[str, str]]:
+    """The two columns of the printed problem, with its conditions and definitions."""
+    rows = bare_rows(problem, printer)
     if printer.names.scalars:  # the derivation saw only a sample's numbers
         for caps, budget in getattr(problem, "provisos", ()):
             cap, total = printer(caps, Index("i", caps.shape)), printer(budget)

@@ -99,6 +99,11 @@ class Traced(_Recording, np.ndarray):  # type: ignore[misc]
     def __getitem__(self, key: Any) -> Any:
         return _traced("getitem", operator.getitem, (self, key), {})
 
+    def __setitem__(self, key: Any, new: Any) -> None:
+        replaced = _traced("replace", _replaced, (self, key, new), {})
+        np.asarray(self)[...] = replaced
+        self.step = getattr(replaced, "step", None)
+
     def __iter__(self) -> Iterator[Any]:
         return (self[i] for i in range(len(self)))
 
@@ -113,6 +118,12 @@ class Number(_Recording, float):
         if name.startswith("_"):
             raise AttributeError(name)
         return getattr(np.float64(float(self)), name)
+
+
+def _replaced(array: Array, key: Any, new: Any) -> Array:
+    array = array.copy()
+    array[key] = new
+    return array
 
 
 def _method(name: str) -> Callable:
