@@ -174,7 +174,7 @@ def logistic():
         real
         | {"100000 x 50": classes(100_000, 50), "30000 x 20, 5 classes": classes(30_000, 20, 5)}
     ).items():
-        best = lo.solve(lo.logistic.primal, X=X, y=y).certificate.lower
+        best = lo.solve(lo.logistic.primal, X=X, y=y).value
 
         def error(m, X=X, y=y, best=best):
             return abs(
