@@ -1,5 +1,6 @@
 """Formulations as people type them: with loops, plain products and Python names."""
 
+import pickle
 from fractions import Fraction
 
 import cvxpy as cp
@@ -121,6 +122,25 @@ def test_the_sides_of_a_looped_constraint_may_differ_in_shape(shape):
             assert ours == pytest.approx(theirs)
 
 
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("atom", [cp.rel_entr, cp.kl_div, cp.maximum])
+def test_a_looped_atom_may_broadcast_its_arguments(atom):
+    def problem():
+        x, t, w = cp.Variable((8, 3)), cp.Variable(8), cp.Variable(3)
+        rows = [atom(np.arange(1, 4) + i, t[i]) + atom(w, i + 1) <= x[i] for i in range(8)]
+        return minimise(cp.sum(x) + cp.sum_squares(t) + cp.sum_squares(w), *rows)
+
+    best = problem().solve(solver="CLARABEL")
+    assert lo.solve(problem()).value == close(best, 1e-5)
+    assert lo.dualize(problem()).solve(solver="CLARABEL") == close(best, 1e-5)
+
+
+def test_a_loop_that_cannot_be_broadcast_is_left_alone():
+    x, t = cp.Variable((8, 3)), cp.Variable((8, 1, 1))
+    typed = minimise(0, *(cp.promote(t[i], (3,)) <= x[i] for i in range(8)))
+    assert Restated(typed).problem is typed
+
+
 def test_an_offset_of_length_one_leaves_each_point_its_own_margin():
     def svm(X, y, C):
         w, b, xi = cp.Variable(X.shape[1]), cp.Variable(1), cp.Variable(len(y), nonneg=True)
@@ -235,7 +255,8 @@ def test_a_convex_quadratic_is_accepted_however_it_is_written(name):
 
 def test_products_that_are_convex_only_together_are_proved_exactly():
     x, y = cp.Variable(name="x"), cp.Variable(name="y")
-    certificate = lo.solve(minimise(x**2 + 0.1 * x * y + y**2 - x)).certificate
+    solution = lo.solve(minimise(x**2 + 0.1 * x * y + y**2 - x))
+    certificate = pickle.loads(pickle.dumps(solution)).certificate
     assert certificate.proved and certificate.lower <= Fraction(-100, 399) <= certificate.upper
     assert lo.solve(minimise((x - 1) * (x - 3) + cp.abs(y))).value == close(-1)
     disc = (x * x + y * y <= 2 * x).set_label("disc")

@@ -58,7 +58,10 @@ Stacks = dict[int, tuple[cp.Variable, int]]
 
 
 def batch(family: Sequence[Node], stacks: Stacks) -> Batch:
-    found = _batch(family, stacks)
+    try:
+        found = _batch(family, stacks)
+    except ValueError:  # cvxpy broadcasts a 1 x 1 matrix as a number, but not a stack of them
+        raise Unbatchable from None
     if found.expression.shape != (len(family),) * found.varies + family[0].shape:
         raise Unbatchable  # broadcasting would mix the members up
     return found
@@ -80,6 +83,9 @@ def _batch(family: Sequence[Node], stacks: Stacks) -> Batch:
         return Batch(args[0].full(count, first.shape), True)
     if name in ARITHMETIC or isinstance(first, Elementwise):
         parts = [argument.aligned(first.ndim) for argument in args]
+        if name not in ARITHMETIC:  # cvxpy compiles some atoms only with scalars or equal shapes
+            pairs = zip(args, parts, strict=True)
+            parts = [a.full(count, first.shape) if part.ndim else part for a, part in pairs]
         if name == "AddExpression":
             return Batch(sum(parts[1:], parts[0]), True)
         return Batch(parts[0] / parts[1] if name == "DivExpression" else first.copy(parts), True)

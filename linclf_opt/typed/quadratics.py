@@ -15,7 +15,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from ..arithmetic.matrices import Matrix
-from ..arithmetic.numbers import Numbers
+from ..arithmetic.numbers import Exact, Numbers
 from ..certificates.affine import SQUARES, Reader, totals
 from ..errors import NotConvexError, NotCoveredError
 from ..expressions.forms import flattened
@@ -266,7 +266,7 @@ def _constant(M: Matrix, kept: Array, shape: tuple[int, ...], factor: float) -> 
     part, size = M.where(kept), int(np.prod(shape))
     flat = np.maximum(part.rows - 1, 0) * (shape or (0,))[-1] + np.maximum(part.columns - 1, 0)
     fractions = (part.entries * Numbers.of_decimals([factor])).exact
-    exact = Matrix(flat, 0 * flat, Numbers(fractions.interval, lambda: fractions), size)
+    exact = Matrix(flat, 0 * flat, Numbers(fractions.interval, Exact, fractions.values), size)
     if len(shape) == 2 and size > max(250_000, 10 * len(flat)):
         constant = cp.Constant(sp.csr_array((exact.floats, np.divmod(flat, shape[1])), shape=shape))
     else:
