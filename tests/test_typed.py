@@ -330,3 +330,11 @@ def ridge_by_rows(X, y, lam):
 def test_every_style_prints_the_textbook_dual(styles, dual):
     for style in styles:
         assert " ".join(lo.as_text(lo.dualize(style)).split()).endswith(dual)
+
+
+def test_loops_over_arrays_of_one_entry():
+    t, floors = cp.Variable(1), np.arange(8.0)[:, None]
+    shifted = sum(t - cp.Constant(floor)[0] for floor in floors)
+    total = cp.sum(cp.sum(t), axis=-1)
+    problem = minimise(cp.square(total - 5), shifted <= 0)
+    assert lo.solve(problem).value == close(1.5**2) == lo.dualize(problem).solve()

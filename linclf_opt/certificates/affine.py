@@ -166,8 +166,8 @@ def _pairings(name: str, shapes: list, fixed: int, own: Array, size: int) -> tup
 
 def totals(shape: tuple[int, ...], axis: Any) -> Array:
     """For each entry, the number of the total to which it adds in a sum over these axes."""
-    kept = np.ones(len(shape), int) if axis is None else np.array(shape)
-    if axis is not None:
+    kept = np.ones(len(shape), int) if axis is None else np.array(shape, int)
+    if axis is not None and shape:
         kept[np.atleast_1d(axis)] = 1
     return np.broadcast_to(np.arange(kept.prod()).reshape(kept), shape).ravel()
 

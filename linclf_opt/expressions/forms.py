@@ -215,7 +215,7 @@ def _as_matrix_product(node: Node, shape: Shape, axes: list[int], result: Shape)
         return None
     for data, weights in (node.args, node.args[::-1]):
         along, vector = unbroadcast(weights).shape, flattened(unbroadcast(weights))
-        if data.shape != shape or data is not unbroadcast(data) or vector.ndim != 1:
+        if data.shape != shape or data is not unbroadcast(data) or vector.ndim != 1 or not along:
             continue
         axis = len(shape) - len(along) + int(np.argmax(along))
         if axis not in axes or vector.size != shape[axis]:
