@@ -58,10 +58,11 @@ class Dual(cp.Problem):
         noise = NOISE * max(
             [1, *(np.max(abs(v.value)) for v in self.variables() if v.value is not None)]
         )
+        expressions = self.primal_expressions
         for x, weight, _ in self._derived.recoverable():
             size = weight.expression().value
             if size is None or np.min(size) > (0 if weight.is_constant() else noise):
-                values[x.name()] = self.primal_expressions[x.name()].value
+                values[x.name()] = expressions[x.name()].value
         return values
 
     def unpack(self, solution: Any) -> None:

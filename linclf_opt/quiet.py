@@ -6,8 +6,8 @@ restores the silence for good. Here the first to enter sets it, and the last to 
 
 import sys
 import warnings
-from collections.abc import Callable
-from contextlib import AbstractContextManager, ExitStack, redirect_stdout
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager, redirect_stdout
 from io import StringIO
 from threading import Lock
 
@@ -32,3 +32,12 @@ class _Shared:
 no_warnings = _Shared(lambda: warnings.catch_warnings(action="ignore"))
 no_prints = _Shared(lambda: redirect_stdout(StringIO()))
 prints_aside = _Shared(lambda: redirect_stdout(sys.stderr))  # keeps standard output for results
+
+
+@contextmanager
+def unwarned() -> Iterator[None]:
+    """Also numpy's. Overflow and NaN make a test fail, which is all the warning that they need."""
+    import numpy as np  # not at the top, since `--help` loads this module
+
+    with no_warnings, np.errstate(all="ignore"):
+        yield

@@ -16,7 +16,7 @@ from .expressions import tree
 from .expressions.symbols import ALIASES, GREEK
 from .expressions.tracing import Trace
 from .python_names import call_naming
-from .quiet import no_warnings
+from .quiet import unwarned
 from .signatures import call, copied, parameters, required
 from .typed.restating import readable
 
@@ -60,7 +60,7 @@ class Sample:
         declared = {*self.given, *getattr(self.function, "generators", {}), *COUNTS, "y"}
         names = [name for name in required(self.function) if name not in declared]
         # A word that is given to cp.multiply would pass for a number, but is surely an array.
-        usual = {name: "nd" for name in names if name in _multiplied_words(self.function)}
+        usual = dict.fromkeys(_multiplied_words(self.function).intersection(names), "nd")
         changes = (
             usual | dict(zip(chosen, shapes, strict=True))
             for k in range(len(names) + 1)
@@ -106,12 +106,14 @@ class Sample:
         name = getattr(self.function, "name", None) or getattr(self.function, "__name__", "It")
         try:
             data = self._arguments()
-            with no_warnings, np.errstate(all="ignore"):
+            with unwarned():
                 arguments = copied(data)
-                for key, value in data.items() if trace else ():
-                    numeric = type(value) is np.ndarray and value.dtype.kind in "fi"
-                    if trace and (numeric or key in self.scalars(data)):
-                        arguments[key] = trace.argument(key, value)
+                if trace:
+                    arrays = (
+                        k for k, v in data.items() if type(v) is np.ndarray and v.dtype.kind in "fi"
+                    )
+                    for key in (*arrays, *self.scalars(data).keys() & data.keys()):
+                        arguments[key] = trace.argument(key, data[key])
                 problem = call_naming(self.function, **arguments)
         except NotApplicableError:
             raise

@@ -3,6 +3,7 @@
 cvxpy's own compiler rounds as it goes: it takes 1e16*x + x - 1e16*x for 0. This one does not.
 """
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -52,6 +53,12 @@ class Reader:
         for node in order:
             self(node)
         return self(root)
+
+    def weights_of_squares(self, row: Matrix) -> Matrix:
+        """The weight that this row gives each entry of each square, as a column."""
+        weights = row.where(row.columns >= SQUARES)
+        weights = replace(weights, columns=weights.columns - SQUARES)
+        return weights.transposed(sum(node.size for node, _ in self.squares))
 
     def _matrix(self, node: Node) -> Matrix:
         name = kind(node)

@@ -1,7 +1,7 @@
 """Judge an answer to a cvxpy problem: prove what the optimum is, and check the answer by it."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from math import inf, isinf
 
@@ -12,7 +12,7 @@ from .. import clock
 from ..errors import NotCoveredError
 from ..expressions import tree
 from ..inputs import Array
-from ..quiet import no_warnings
+from ..quiet import unwarned
 from ..solution import TOLERANCE, WRONG, Bounds, Certificate, Check, certify
 from . import multipliers
 from .evidence import Deferred, Evidence
@@ -42,13 +42,6 @@ def audit(problem: cp.Problem, time_limit: float | None = None) -> Certificate:
             return judge.certificate(judge.held_answer(stated_only=True), Bounds())
     except (NotCoveredError, TimeoutError) as error:
         return Certificate(unchecked=f"unchecked: {error}")
-
-
-@contextmanager
-def unwarned() -> Iterator[None]:
-    """Overflow and NaN make a test fail, which is all the warning that they need."""
-    with no_warnings, np.errstate(all="ignore"):
-        yield
 
 
 class Judge:

@@ -9,7 +9,7 @@ from cvxpy.lin_ops.lin_utils import ID_COUNTER
 
 from ..errors import NotCoveredError
 from ..expressions import tree
-from ..quiet import no_warnings
+from ..quiet import unwarned
 from .conflicts import Conflict, Member, find_conflict
 from .reading import Reading
 from .script import write_script
@@ -35,11 +35,11 @@ class Evidence:
         return cls(prover, reading.sense, value, names, members)
 
     def script(self) -> str:
-        with no_warnings, np.errstate(all="ignore"):
+        with unwarned():
             return write_script(self.prover, self.sense, self.value, self.names)
 
     def conflict(self) -> Conflict | None:
-        with no_warnings, np.errstate(all="ignore"):
+        with unwarned():
             return find_conflict(self.prover.program, self.members) if self.members else None
 
 
@@ -54,7 +54,7 @@ class Deferred:
         # If it was unpickled, new variables must not take the ids of its own.
         ID_COUNTER.count = max(ID_COUNTER.count, *(v.id + 1 for v in self.problem.variables()))
         try:
-            with no_warnings, np.errstate(all="ignore"):
+            with unwarned():
                 reading = Reading(self.problem)
                 prover = Prover(reading.program)
                 prover.search(lambda bounds: bounds.tight)

@@ -87,9 +87,7 @@ class Reading:
         read = self._read
         cost = read.read_below(self.graph.objective)
         cost = cost if self.sense > 0 else -cost
-        weights, parts, forms, first = cost.where(cost.columns >= SQUARES), [], [], 0
-        weights = replace(weights, columns=weights.columns - SQUARES)
-        weights = weights.transposed(sum(node.size for node, _ in read.squares))
+        weights, parts, forms, first = read.weights_of_squares(cost), [], [], 0
         for node, columns in read.squares:
             u = read(node.args[0])
             owners = np.arange(u.height)

@@ -12,7 +12,7 @@ import numpy as np
 
 from ..errors import InputError, NotConvexError, NotVerifiedError, UndefinedError
 from ..formulations import Formulation, as_formulation
-from ..quiet import no_warnings
+from ..quiet import unwarned
 from ..signatures import accepted, call
 from ..solution import Solution
 from ..solving.attempt import DIRECT, SEARCH, Settings, attempt
@@ -177,7 +177,7 @@ def _nudged(data: dict[str, Any]) -> Iterator[dict[str, Any]]:
 def _evaluate(test: Callable[..., Any], data: dict[str, Any], context: _Context) -> Failure | None:
     token = _context.set(context)
     try:
-        with no_warnings, np.errstate(all="ignore"):
+        with unwarned():
             result = call(test, data)
             results = list(result) if isinstance(result, list | tuple | Iterator) else [result]
             return _first_failure(results, data, context)

@@ -74,9 +74,7 @@ def _largest_of(sign: int) -> Callable:
 
 def _shares(L: Lagrangian, node: Node, weight: Form, sign: int) -> tuple[Form, Finish]:
     """Slopes that sum to the weight, along the atom's axis."""
-    inner = node.args[0]
-    z = L.conjugate(node, inner.shape)
-    L.add(inner, z * sign)
+    inner, z = node.args[0], L.slope(node, sign)
 
     def finish() -> Iterator[Any]:
         total = cp.sum(full(z, inner.shape), axis=node.axis, keepdims=node.keepdims)
@@ -167,8 +165,8 @@ def _relative_entropy(L: Lagrangian, node: Node, weight: Form) -> Finish:
     return lambda: [cp.ExpCone(*(full(part, shape) for part in (z - weight, weight, s)))]
 
 
-def _as(definition: Callable[..., Node]) -> Callable:
-    return lambda L, node, weight: L.add(definition(*node.args), weight, node.shape)
+def _log1p(L: Lagrangian, node: Node, weight: Form) -> None:
+    L.add(cp.log(1 + node.args[0]), weight, node.shape)
 
 
 def _kl_div(L: Lagrangian, node: Node, weight: Form) -> Finish:
@@ -202,7 +200,7 @@ RULES: dict[str, Callable[[Lagrangian, Node, Form], Finish | None]] = {
     "logistic": _logistic,
     "exp": _exp,
     "log": _log,
-    "log1p": _as(lambda u: cp.log(1 + u)),
+    "log1p": _log1p,
     "entr": _entr,
     "rel_entr": _relative_entropy,
     "kl_div": _kl_div,

@@ -88,7 +88,7 @@ class Graph:
             signs = (1 if node.is_incr(i) else -int(node.is_decr(i)) for i in range(len(node.args)))
             pairs = zip(node.args, signs, strict=True)
             args = [self._lift(a, sign * s, squares and affine) for a, s in pairs]
-            lifted = _with_args(node, args)
+            lifted = tree.with_args(node, args)
             if not (affine or (squares and is_square(node))):
                 lifted = self._graph(lifted, sign, squares)
             if lifted.shape != node.shape:
@@ -132,10 +132,6 @@ def is_square(node: Node) -> bool:
 
 def _signs(sign: int) -> tuple[int, ...]:
     return sign, -sign, 0
-
-
-def _with_args(node: Node, args: list[Node]) -> Node:
-    return node if all(a is b for a, b in zip(args, node.args, strict=True)) else node.copy(args)
 
 
 def _covered_kinds(problem: cp.Problem) -> set[str]:

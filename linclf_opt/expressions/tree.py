@@ -83,6 +83,10 @@ def _is_ones(node: Node) -> bool:
     return unnamed and bool(np.all(dense(node.value) == 1))
 
 
+def with_args(node: Node, args: list[Node]) -> Node:
+    return node if all(a is b for a, b in zip(args, node.args, strict=True)) else node.copy(args)
+
+
 def summands(node: Node, sign: int = 1) -> list[tuple[int, Node]]:
     """The signed terms of a sum, looking through negation and broadcasting."""
     node = unbroadcast(node)

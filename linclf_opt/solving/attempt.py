@@ -12,13 +12,14 @@ import cvxpy as cp
 import numpy as np
 
 from .. import clock, inputs
-from ..certificates.audit import Answer, Judge, unwarned
+from ..certificates.audit import Answer, Judge
 from ..certificates.evidence import Deferred
 from ..certificates.points import Point
 from ..certificates.search.solvers import clarabel_guess
 from ..errors import NotApplicableError, NotCoveredError
 from ..expressions import tree
 from ..formulations import Formulation
+from ..quiet import unwarned
 from ..solution import WIDE, Bounds, Certificate, Outcome, Solution, attains, worst_of
 from ..tasks.task import Task
 from ..typed.restating import Restated
@@ -229,9 +230,8 @@ def _named(restated: Restated) -> tuple[dict[str, Any], dict[str, Any]]:
         if (multiplier := constraint.dual_value) is not None:
             unique = name if name and name not in multipliers else f"constraint {position}"
             multipliers[unique] = multiplier
-    values = {v.name(): tree.value_of(v) for v in restated.variables}
-    # A variable that cancels from a quadratic is free, so zero will do.
-    return {
-        v.name(): np.array(np.zeros(v.shape) if values[v.name()] is None else values[v.name()])
-        for v in restated.variables
-    }, multipliers
+    values = {}
+    for variable in restated.variables:
+        value = tree.value_of(variable)  # one that cancels from a quadratic is free, so 0 will do
+        values[variable.name()] = np.zeros(variable.shape) if value is None else np.array(value)
+    return values, multipliers

@@ -11,7 +11,7 @@ import cvxpy as cp
 import numpy as np
 from cvxpy.atoms.elementwise.elementwise import Elementwise
 
-from ..expressions.tree import Node, dense, kind
+from ..expressions.tree import Node, dense, kind, with_args
 from ..inputs import Array
 
 REDUCTIONS: dict[str, Callable[..., Node]] = {
@@ -98,10 +98,6 @@ def _batch(family: Sequence[Node], stacks: Stacks) -> Batch:
         )
         return Batch(cp.hstack(list(blocks)), True)
     return Batch(_shaped(_reduced(first, args, count), (count, *first.shape)), True)
-
-
-def with_args(node: Node, args: list[Node]) -> Node:
-    return node if all(a is b for a, b in zip(args, node.args, strict=True)) else node.copy(args)
 
 
 def _shaped(node: Node, shape: tuple[int, ...]) -> Node:

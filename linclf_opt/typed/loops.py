@@ -17,8 +17,9 @@ from ..expressions.tree import (
     kind,
     options,
     unbroadcast,
+    with_args,
 )
-from .batching import REARRANGING, Batch, Stacks, Unbatchable, batch, with_args
+from .batching import REARRANGING, Batch, Stacks, Unbatchable, batch
 
 FAMILY = 8  # members. Fewer were probably written out one by one, and read better so
 STACKED = ("nonneg", "nonpos")  # the attributes that a stack of variables can have for them all

@@ -20,9 +20,8 @@ from ..certificates.affine import SQUARES, Reader, totals
 from ..errors import NotConvexError, NotCoveredError
 from ..expressions.forms import flattened
 from ..expressions.gram import seems_semidefinite
-from ..expressions.tree import Node, dense, kind, options, summands, unbroadcast, walk
+from ..expressions.tree import Node, dense, kind, options, summands, unbroadcast, walk, with_args
 from ..inputs import Array
-from .batching import with_args
 
 
 def as_convex(expression: Node, sign: int) -> Node:
@@ -218,9 +217,7 @@ def _multiplied_out(quadratic: Node, sign: int) -> Node:
         raise NotCoveredError("a parameter may change its curvature")
     read = _ProductReader()
     row = read(quadratic)
-    weights = row.where(row.columns >= SQUARES)
-    weights = replace(weights, columns=weights.columns - SQUARES)
-    weights = weights.transposed(sum(node.size for node, _ in read.squares))
+    weights = read.weights_of_squares(row)
     factors = [(*read.factors(node), columns - SQUARES) for node, columns in list(read.squares)]
     n = read.width
     parts = [replace(row.where(row.columns < SQUARES), height=n)]  # the affine part, in row 0
