@@ -1,6 +1,6 @@
 """Our fits beside the fastest peer's, with each side's error. Our time includes the certificate.
 
-python benchmarks/speed.py [svdd narrow linear separability logistic small cvxpy start]
+python benchmarks/speed.py [svdd linear separability small cvxpy start]
 """
 
 import subprocess
@@ -13,7 +13,6 @@ import numpy as np
 from scipy.optimize import linprog
 from sklearn import datasets, linear_model
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
-from sklearn.metrics import log_loss
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.svm import OneClassSVM
 
@@ -67,33 +66,7 @@ def ball_gap(X, nu, gamma):
     return gap
 
 
-def svdd_row(name, X, nu, narrowing=1):
-    options = {"nu": nu, "gamma": narrowing / (X.shape[1] * X.var())}
-    ours, peer = lo.SVDD(**options), OneClassSVM(**options)
-    peers = {"OneClassSVM": lambda: peer.fit(X)}
-    return row(f"SVDD fit, {name}, nu {nu}", lambda: ours.fit(X), peers, ball_gap(X, **options))
-
-
-def narrow():
-    draw = np.random.default_rng(1)
-    for name, X, nu, narrowing in (
-        ("8000 x 1", draw.normal(size=(8000, 1)), 0.01, 10),
-        ("uniform 8000 x 2", draw.random((8000, 2)), 0.01, 100),
-        ("Student 8000 x 3", draw.standard_t(2, (8000, 3)), 0.1, 100),
-        ("8000 x 20", draw.normal(size=(8000, 20)), 0.1, 10),
-    ):
-        svdd_row(f"{name}, {narrowing} gamma", X, nu, narrowing)
-
-
 def svdd():
-    ratios = [
-        svdd_row(f"20000 x {d}", classes(20_000, d, 3, 1)[0], nu)
-        for d in (2, 10, 100)
-        for nu in (0.01, 0.1, 0.5)
-    ]
-    print(f"  geometric mean {np.exp(np.mean(np.log(ratios))):.1f}x")
-    pixels = datasets.load_digits().data.repeat(12, axis=0)
-    svdd_row("digits, 12 noisy copies", pixels + rng.normal(size=pixels.shape), 0.1)
     for d in (2, 10, 100):
         X = classes(20_000, d, 3, 1)[0]
         ours, peer = lo.SVDD().fit(X), OneClassSVM(nu=0.1).fit(X)
@@ -165,46 +138,12 @@ def separability():
         )
 
 
-def logistic():
-    real = {
-        name: getattr(datasets, f"load_{name}")(return_X_y=True)
-        for name in ("breast_cancer", "wine")
-    }
-    for name, (X, y) in (
-        real
-        | {"100000 x 50": classes(100_000, 50), "30000 x 20, 5 classes": classes(30_000, 20, 5)}
-    ).items():
-        best = lo.solve(lo.logistic.primal, X=X, y=y).value
-
-        def error(m, X=X, y=y, best=best):
-            return abs(
-                (np.sum(m.coef_**2) / 2 + log_loss(y, m.predict_proba(X), normalize=False)) / best
-                - 1
-            )
-
-        peers = {}
-        for solver in ("lbfgs", "newton-cholesky", "newton-cg"):
-            for tol in (1e-4, 1e-6, 1e-8):  # the loosest that reaches our accuracy
-                model = linear_model.LogisticRegression(solver=solver, tol=tol, max_iter=500)
-                if error(model.fit(X, y)) < 1e-10:
-                    peers[solver] = lambda m=model, X=X, y=y: m.fit(X, y)
-                    break
-        row(
-            f"Logistic, {name}",
-            lambda X=X, y=y: lo.solve(lo.logistic.primal, X=X, y=y),
-            peers,
-            error,
-            lambda s: s.certificate.gap,
-        )
-
-
 def small():
     for name, (X, y) in {
         "wine": datasets.load_wine(return_X_y=True),
         "2000 x 20": classes(2000, 20),
     }.items():
         linear_rows(name, X, y)
-        svdd_row(name, X, 0.1)
         row(
             f"Perceptron by LP, {name}",
             lambda X=X, y=y: lo.Perceptron().fit(X, y),
@@ -277,6 +216,6 @@ def start():
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
     print(f"{'':<44}{'ours, ms':>9}{'peer, ms':>10}{'ratio':>8} {'our error':>8} {'theirs':>7}")
-    for job in (svdd, linear, separability, logistic, small, cvxpy, start, narrow):
+    for job in (svdd, linear, separability, small, cvxpy, start):
         if job.__name__ in sys.argv[1:] or len(sys.argv) == 1:
             job()

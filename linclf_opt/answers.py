@@ -93,7 +93,7 @@ class Ball:
         if not (isinstance(self.kernel, Sparse) and np.shape(X)[1:] == (self.width,)):
             X = _points(X.toarray() if hasattr(X, "toarray") else X, self.width)
         if self.kernel is not None:
-            points = self.kernel.points(X)
+            points = self.kernel.points(inputs.rows(X))
             own = self.kernel.diagonal(points)
             cross = self.kernel.apply(points, self.points, self.alpha)
         elif diagonal is None or np.shape(diagonal) not in ((), (len(X),)):

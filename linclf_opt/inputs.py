@@ -43,6 +43,9 @@ def rows(X: Any) -> Any:
         return matrix(X)
     if not np.isfinite((X := X.tocsr().astype(float, copy=False)).data).all():
         raise InputError("X has NaN or infinity. Drop those rows or fill in the values.")
+    if not X.has_canonical_format:  # an entry may be stored as several that add up
+        X = X.copy()
+        X.sum_duplicates()
     return X
 
 

@@ -50,7 +50,7 @@ def test_the_functions_that_proofs_assume_accurate_are(monkeypatch):
         rng.uniform(0, 45, 1500), 10 ** rng.uniform(-30, 0, 500), 1 + rng.normal(size=200) / 1e6
     ]
     pairs = [(np.log(x), arb.log, LIBRARY), (np.exp(-x), lambda v: (-v).exp(), LIBRARY)]
-    pairs.append((kernels._expm1_formula(-x), lambda v: (-v).expm1(), kernels.EXPM1))
+    pairs.append((kernels._expm1.function(-x), lambda v: (-v).expm1(), kernels.EXPM1))
     for ours, exact, error in pairs:
         assert all(
             abs(arb(a) / exact(arb(v)) - 1) < error / 2 for a, v in zip(ours, x, strict=True)

@@ -139,9 +139,9 @@ def test_a_large_svdd_matches_libsvm_in_little_memory():
 
 def test_our_exponential_is_accurate_and_the_same_when_compiled():
     x = -np.r_[0, np.logspace(-300, 3, 5000), np.linspace(0, 45, 5000)]
-    assert kernels._expm1_formula(x) == pytest.approx(np.expm1(x), rel=1e-15, abs=0)
+    assert kernels._expm1.function(x.copy()) == pytest.approx(np.expm1(x), rel=1e-15, abs=0)
     kernels._expm1.spent = 1e9
-    assert np.array_equal(kernels._expm1(x.copy()), kernels._expm1_formula(x))
+    assert np.array_equal(kernels._expm1(x.copy()), kernels._expm1.function(x.copy()))
 
 
 def test_fisher_finds_a_perfect_direction():
@@ -208,10 +208,14 @@ def test_a_narrow_kernel_crowds_the_sphere_and_is_still_solved(n, d, gamma):
     assert ours.certificate_.verified and ours.objective_ == pytest.approx(optimum, rel=1e-6)
 
 
-def test_the_compiled_argmax_is_numpys():
+def test_the_running_argmax_finds_the_best_and_is_the_same_when_compiled():
     draw = np.random.default_rng(0)
-    for values in (draw.normal(size=700), -draw.random(700), np.r_[np.full(300, -np.inf), 0, 0]):
-        assert jit._argmax_by_bits(values) == values.argmax()
+    for merits in (draw.normal(size=700), np.r_[np.full(300, -np.inf), 1e-20, 0]):
+        best = np.int32(0)
+        for k, merit in enumerate(merits):
+            best = jit._better_of_two(best, merit, k)
+        assert best == jit.better(np.int32(0), merits, None)
+        assert merits[best % jit.MOST_RANKED] >= 0.999 * merits.max()
 
 
 def test_wide_data_need_no_square_matrix():

@@ -88,8 +88,31 @@ def test_priors_move_the_posterior_as_in_scikit_learn(priors):
 
 
 def test_a_fit_can_show_its_gap(capsys):
-    lo.SVM(verbose=True).fit(X, y)
-    assert float(capsys.readouterr().err.split()[-1]) < 1e-6
+    for model in lo.SVM(verbose=True), lo.SVDD(verbose=True):
+        model.fit(X, y)
+        assert float(capsys.readouterr().err.split()[-1]) < 1e-6
+
+
+def test_text_like_data_agree_with_libsvm():
+    words = sp.random(500, 3000, 0.01, "csr", random_state=0)
+    labels = words @ np.random.default_rng(0).normal(size=3000) > 0.5
+    ours, theirs = lo.SVM(kernel="linear"), SVC(kernel="linear", tol=1e-7)
+    scores = [model.fit(words, labels).decision_function(words) for model in (ours, theirs)]
+    assert ours.certificate_.proved and scores[0] == pytest.approx(scores[1], abs=1e-4)
+
+
+def test_an_entry_stored_twice_counts_as_its_sum():
+    once = sp.csr_array(X[:50])
+    twice = sp.csr_array((once.data.repeat(2) / 2, once.indices.repeat(2), 2 * once.indptr))
+    assert lo.SVM().fit(twice, y[:50]).objective_ == close(lo.SVM().fit(once, y[:50]).objective_)
+    assert twice.nnz == 2 * once.nnz
+
+
+def test_more_points_than_a_working_set_agree_with_libsvm():
+    X, y = make_moons(9000, noise=0.3, random_state=1)
+    ours, theirs = lo.SVM(30).fit(X, y), SVC(C=30, tol=1e-5).fit(X, y)
+    assert ours.certificate_.proved
+    assert ours.decision_function(X) == pytest.approx(theirs.decision_function(X), abs=2e-2)
 
 
 @pytest.mark.parametrize("C", [1e-6, 1, 1e6])

@@ -7,9 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from ..inputs import Array
-
 PATIENCE = 0.05  # seconds: one small fit stays under it, so it never waits for numba
+MOST_RANKED = 2**13  # entries in a loop that calls `better`
 
 
 class Hot:
@@ -18,8 +17,8 @@ class Hot:
     Both forms do the same arithmetic, so the switch changes no result.
     """
 
-    def __init__(self, function: Callable, elementwise: bool = False) -> None:
-        self.function, self.elementwise = function, elementwise
+    def __init__(self, function: Callable) -> None:
+        self.function = function
         self.spent = 0.0
         self.compiled: Callable | None = None
 
@@ -38,8 +37,6 @@ class Hot:
         if numba.config.DISABLE_JIT:
             return self.function
         compiler = partial(numba.njit, nogil=True, error_model="numpy")
-        if self.elementwise:
-            compiler = partial(numba.vectorize, ["float64(float64)"])
         try:
             return compiler(cache=True)(self.function)
         except (RuntimeError, OSError):  # there is nowhere to keep the compiled code
@@ -51,20 +48,18 @@ def each(n: int) -> Any:
     return [slice(None)]
 
 
-def argmax(values: Array) -> Any:
-    return values.argmax()
+def better(best: Any, merits: Any, k: Any) -> Any:
+    """The running argmax in an `each` loop. The winner is `best % MOST_RANKED`.
+
+    A merit's leading bits and its index share one integer, since a maximum of integers compiles to
+    vector code and an argmax does not. Merits within 0.1% tie, and none below zero wins.
+    """
+    bits = merits.astype(np.float32).view(np.int32)
+    return max(best, (bits & -MOST_RANKED | np.arange(len(bits), dtype=np.int32)).max())
 
 
-def _argmax_by_bits(values: Array) -> Any:
-    """numba's own argmax is not vector code, but a maximum of integers is."""
-    bits, top, start = values.view(np.int64), -(2**63), 0
-    for first in range(0, len(bits), 256):
-        part, best = bits[first : first + 256], top
-        for k in range(len(part)):  # a negative float's bits count down, so flip those
-            best = max(best, part[k] ^ ((part[k] >> 63) & (2**63 - 1)))
-        if best > top:
-            top, start = best, first
-    return start + np.argmax(values[start : start + 256])
+def _better_of_two(best: Any, merits: Any, k: Any) -> Any:
+    return max(best, np.int32(np.float32(merits).view(np.int32) & -MOST_RANKED | k))
 
 
 @cache
@@ -72,5 +67,5 @@ def _numba() -> Any:
     import numba
 
     numba.extending.overload(each, strict=False, inline="always")(lambda n: lambda n: range(n))
-    numba.extending.overload(argmax, strict=False)(lambda values: _argmax_by_bits)
+    numba.extending.overload(better, strict=False)(lambda best, merits, k: _better_of_two)
     return numba

@@ -17,7 +17,7 @@ from ..arithmetic.numbers import gamma as rounded
 from ..errors import InputError
 from ..inputs import Array
 from ..solution import EPS
-from .jit import Hot
+from .jit import Hot, each
 from .threads import split
 
 NAMES = ("linear", "rbf", "poly", "sigmoid", "precomputed")
@@ -70,39 +70,35 @@ class Kernel:
 
     def apply(self, A: Array, B: Array, coefficients: Array) -> Array:
         """block(A, B) @ coefficients, without holding the block."""
+        out = np.zeros((len(A), *coefficients.shape[1:]))
+
+        def add(rows: slice, columns: slice, tile: Array) -> None:
+            out[rows] += tile @ coefficients[columns]
+
+        self.tiles(A, B, add)
+        return out
+
+    def tiles(self, A: Array, B: Array, use: Callable[[slice, slice, Array], None]) -> None:
+        """Pass block(A, B) to `use` in pieces that fit in cache. Each thread has its own rows."""
         deadline = perf_counter() + clock.remaining()  # other threads do not see the clock
-        width = min(len(B), TILE[1]) or 1
+        width = min(len(B), TILE[0] * TILE[1] // min(len(A) or 1, TILE[0])) or 1
         height = TILE[0] * TILE[1] // width
 
-        def work(start: int, stop: int) -> Array:
-            out = np.zeros((stop - start, *coefficients.shape[1:]))
+        def work(start: int, stop: int) -> None:
             for j in range(0, len(B), width):
                 if perf_counter() > deadline:
                     raise TimeoutError("stopped at the time limit")
-                tile, weights = self.against(B[j : j + width]), coefficients[j : j + width]
+                columns = slice(j, j + width)
+                tile = self.against(B[columns])
                 for i in range(start, stop, height):
-                    end = min(i + height, stop)
-                    out[i - start : end - start] += tile(A[i:end]) @ weights
-            return out
+                    rows = slice(i, min(i + height, stop))
+                    use(rows, columns, tile(A[rows]))
 
-        return np.concatenate(split(work, len(A), self._cost(A, B)))
-
-    def single(self, A: Array, unit: float) -> Array:
-        """block(A, A) / unit in single precision."""
-        K, height = np.empty((len(A), len(A)), np.float32), max(1, TILE[0] * TILE[1] // len(A))
-        tile = self.against(A)
-
-        def work(start: int, stop: int) -> None:
-            for i in range(start, stop, height):
-                rows = slice(i, min(i + height, stop))
-                np.multiply(tile(A[rows]), 1 / unit, out=K[rows], casting="same_kind")
-
-        split(work, len(A), self._cost(A, A))
-        return K
+        split(work, len(A), self._cost(A, B))
 
     def _cost(self, A: Array, B: Array) -> float:
         """In nanoseconds. 0 keeps a user's function on one thread."""
-        return len(A) * len(B) * (2 + A.shape[1] / 15) if self.semidefinite else 0
+        return len(A) * len(B) * (2 + B.shape[1] / 15) if self.semidefinite else 0
 
     def against(self, B: Array) -> Callable[[Array], Array]:
         return lambda A: self.block(A, B)
@@ -192,7 +188,8 @@ class Gaussian(Kernel):
             from scipy.spatial.distance import cdist
 
             return lambda A: _expm1(-cdist(A[:, :-2], B[:, :-2], "sqeuclidean") / 2)
-        swapped = np.vstack([B.T[:-2], B.T[-1], B.T[-2]])
+        swapped = B.T.copy()
+        swapped[-2:] = B.T[:-3:-1]  # so that each |z|^2 meets a 1
         return lambda A: _expm1(A @ swapped)
 
     def block(self, A: Array, B: Array) -> Array:
@@ -217,7 +214,7 @@ class SparseRows:
 
     def __init__(self, X: Any, squares: Array | None = None) -> None:
         self.X, self.shape = X, X.shape
-        self.squares = np.asarray(X.multiply(X).sum(axis=1)).ravel() if squares is None else squares
+        self.squares = X.power(2) @ np.ones(X.shape[1]) if squares is None else squares
 
     def __len__(self) -> int:
         return self.shape[0]
@@ -347,25 +344,24 @@ def _variance(X: Array, weights: Array | None) -> float:
 
 
 def _sparse_variance(X: Any, weights: Array | None) -> float:
-    mean, square = (
-        np.average(np.ravel(M.sum(axis=1)), weights=weights) for M in (X, X.multiply(X))
-    )
+    mean, square = (np.average(np.ravel(M.sum(axis=1)), weights=weights) for M in (X, X.power(2)))
     return float(square / X.shape[1] - (mean / X.shape[1]) ** 2)
 
 
-def _expm1_formula(x: Any) -> Any:
-    """exp(x) - 1 for x <= 0, in plain arithmetic. Unlike libm's, it compiles to vector code."""
-    x = np.maximum(x, -40.0)
-    shifted = np.float64(x * 1.4426950408889634 + 6755399441056767.0)  # 1.5 * 2^52 + 1023
-    k = shifted - 6755399441056767.0  # x / log 2, rounded
-    power = np.int64(shifted.view(np.int64) << 52).view(np.float64)  # 2^k, from its bits
-    r = x - k * 0.6931471803691238 - k * 1.9082149292705877e-10
-    r2 = r * r
-    r4 = r2 * r2
-    low = 1 / 2 + r * (1 / 6) + r2 * (1 / 24 + r * (1 / 120))
-    middle = 1 / 720 + r * (1 / 5040) + r2 * (1 / 40320 + r * (1 / 362880))
-    high = 1 / 3628800 + r * (1 / 39916800) + r2 * (1 / 479001600)
-    return power * (r + r2 * (low + r4 * (middle + r4 * high))) + (power - 1)
-
-
-_expm1 = Hot(_expm1_formula, elementwise=True)
+@Hot
+def _expm1(values: Array) -> Array:
+    """exp(x) - 1 in place, for x <= 0. Unlike libm's, plain arithmetic compiles to vector code."""
+    flat = values.reshape(-1)
+    for entry in each(len(flat)):
+        x = np.maximum(flat[entry], -40.0)
+        shifted = np.float64(x * 1.4426950408889634 + 6755399441056767.0)  # 1.5 * 2^52 + 1023
+        k = shifted - 6755399441056767.0  # x / log 2, rounded
+        power = np.int64(shifted.view(np.int64) << 52).view(np.float64)  # 2^k, from its bits
+        r = x - k * 0.6931471803691238 - k * 1.9082149292705877e-10
+        r2 = r * r
+        r4 = r2 * r2
+        low = 1 / 2 + r * (1 / 6) + r2 * (1 / 24 + r * (1 / 120))
+        middle = 1 / 720 + r * (1 / 5040) + r2 * (1 / 40320 + r * (1 / 362880))
+        high = 1 / 3628800 + r * (1 / 39916800) + r2 * (1 / 479001600)
+        flat[entry] = power * (r + r2 * (low + r4 * (middle + r4 * high))) + (power - 1)
+    return flat.reshape(values.shape)

@@ -5,11 +5,12 @@ has no ridge. Two classes have one column of weights, and K classes have K.
 """
 
 from collections.abc import Callable
-from functools import partial
-from itertools import combinations_with_replacement
+from contextlib import suppress
+from functools import partial, reduce
+from itertools import combinations_with_replacement, pairwise
 
 import numpy as np
-import scipy.linalg as la
+from scipy.linalg import lapack
 
 from .. import clock
 from ..inputs import Array
@@ -29,12 +30,9 @@ def log_loss(scores: Array, T: Array) -> tuple[float, Array]:
 
 
 def _weighted_gram(Phi: Array, roots: Array, start: int, stop: int) -> Array:
-    gram = np.zeros((Phi.shape[1],) * 2)
-    for i in range(start, stop, 1024):
-        rows = slice(i, min(i + 1024, stop))
-        part = Phi[rows] * roots[rows, None]
-        gram += part.T @ part
-    return gram
+    edges = [*range(start, stop, 1024), stop]  # pieces that stay in cache
+    parts = (Phi[a:b] * roots[a:b, None] for a, b in pairwise(edges))
+    return reduce(np.add, (part.T @ part for part in parts))
 
 
 def hessian(Phi: Array, P: Array, ridge: float) -> Array:
@@ -44,52 +42,58 @@ def hessian(Phi: Array, P: Array, ridge: float) -> Array:
     for j, k in combinations_with_replacement(range(m), 2):
         if j != k or m == 1:  # the diagonal blocks follow, since the probabilities sum to 1
             roots = np.sqrt(P[j] * (1 - P[j] if m == 1 else P[k]))
-            block = sum(split(partial(_weighted_gram, Phi, roots), len(Phi), Phi.size * 3))
+            parts = split(partial(_weighted_gram, Phi, roots), len(Phi), Phi.size * 3)
+            block = reduce(np.add, parts)
             H[j, :, j] += block
             if j != k:
                 H[k, :, k] += block
                 H[j, :, k] = H[k, :, j] = -block
-    if m > 1:  # adding one vector to every class changes no probability, so pin that direction
-        H += np.diag(np.einsum("jaja->a", H))[None, :, None, :] / m**2
     H = H.reshape(m * width, -1)
-    H[np.diag_indices_from(H)] += np.tile(np.r_[0, np.full(width - 1, ridge)], m)
+    if m > 1:  # adding one vector to every class changes no probability, so pin that direction
+        pin = np.diag(H.diagonal().reshape(m, width).sum(axis=0) / m**2)
+        H.reshape(m, width, m, width)[:] += pin[:, None, :]
+    H.flat[:: len(H) + 1] += ridge * (np.arange(len(H)) % width > 0)
     return H
 
 
 def stepper(H: Array) -> Callable[[Array], Array]:
-    """The function from a gradient to its Newton step."""
-    damped = H + np.diag(1e-14 * np.diag(H) + 1e-300)
-    factor = la.cho_factor(damped, check_finite=False)
-    return lambda g: -la.cho_solve(factor, g.ravel(), check_finite=False).reshape(g.shape)
+    """The function from a gradient to its Newton step. It raises if H is not definite."""
+    factor, failed = lapack.dpotrf(H + np.diag(1e-14 * H.diagonal() + 1e-300))
+    if failed:
+        raise np.linalg.LinAlgError("The Hessian is not positive definite.")
+    return lambda gradient: -lapack.dpotrs(factor, gradient.ravel())[0].reshape(gradient.shape)
 
 
 def fit(Phi: Array, T: Array, ridge: float, accuracy: float = 1e-14) -> Array:
     """The weights, one row a class."""
-    W = np.zeros((len(T), Phi.shape[1]))
+    W, solve = np.zeros((len(T), Phi.shape[1])), None
     if ridge and len(Phi) > 2000 + 40 * W.size:  # a sample gives a start that needs few full steps
         sample = np.random.default_rng(0).choice(len(Phi), len(Phi) // 6, replace=False)
         if T[:, sample].mean(axis=1).min() > 0 and T[:, sample].mean(axis=1).max() < 1:
             W = fit(Phi[sample], T[:, sample], ridge / 6, 1e-4)
+            P = log_loss(W @ Phi[sample].T, T[:, sample])[1]
+            with suppress(np.linalg.LinAlgError):  # its Hessian is often close enough too
+                solve = stepper(6 * hessian(Phi[sample], P, ridge / 6))
 
     def evaluate(W: Array) -> tuple[float, Array]:
         loss, P = log_loss(W @ Phi.T, T)
-        return loss + ridge * float(np.sum(W[:, 1:] ** 2)) / 2, P
+        return loss + ridge * float(np.vdot(W[:, 1:], W[:, 1:])) / 2, P
 
-    (value, P), solve, last = evaluate(W), None, np.inf
+    (value, P), last = evaluate(W), np.inf
     for _ in range(100):
         clock.check()
         gradient = (P - T) @ Phi
         gradient[:, 1:] += ridge * W[:, 1:]
         # The Hessian costs most, so keep it while it still gains a digit a step.
-        far = last > 0.03 * value
-        if solve is None or far or -np.vdot(gradient, solve(gradient)) > 0.02 * last:
+        far = np.inf > last > 0.03 * value
+        if solve is None or far or -np.vdot(gradient, solve(gradient)) > 0.05 * last:
             try:
                 solve = stepper(hessian(Phi, P, ridge))
-            except la.LinAlgError:
+            except np.linalg.LinAlgError:
                 break
         step = solve(gradient)
         last = -np.vdot(gradient, step)
-        for length in 0.5 ** np.arange(40):
+        for length in (0.5**halvings for halvings in range(40)):
             trial = evaluate(W + length * step)
             if trial[0] <= value * (1 + 1e-14) - 1e-4 * length * last:
                 break

@@ -1,5 +1,6 @@
 """What the estimators share."""
 
+import sys
 import warnings
 from collections.abc import Callable
 from dataclasses import replace
@@ -31,6 +32,11 @@ def weighted_rows(X: Array, sample_weight: Any) -> tuple[Array, Array | None]:
     inputs.rows(X)  # now, while an error can still name the caller's row
     rows = np.flatnonzero(weights)
     return rows, weights[rows]
+
+
+def show_gap(subject: str, gap: float) -> None:
+    """What `verbose=True` prints as a fit goes on."""
+    print(f"{subject}: gap {gap:.1e}", file=sys.stderr)
 
 
 class Certified(BaseEstimator):
@@ -70,6 +76,25 @@ class Certified(BaseEstimator):
         check_is_fitted(self, "certificate_")
         return validate_data(self, X, reset=False, **self._formats())
 
+    def _training_points(self, X: Any) -> Any:
+        if not self._is_plain(X):
+            return validate_data(self, X, **self._formats())
+        self.n_features_in_ = X.shape[1]
+        return X
+
+    def _training_data(self, X: Any, y: Any) -> tuple[Any, Array]:
+        whole_numbers = type(y) is np.ndarray and y.dtype.kind in "biu"
+        if whole_numbers and self._is_plain(X) and y.shape == (len(X),):
+            return self._training_points(X), y
+        X, y = validate_data(self, X, y, **self._formats())
+        check_classification_targets(y)
+        return X, y
+
+    def _is_plain(self, X: Any) -> bool:
+        """Whether X needs none of scikit-learn's checks, which take longer than a small fit."""
+        is_table = type(X) is np.ndarray and X.ndim == 2 and X.size > 0
+        return is_table and X.dtype == float and not hasattr(self, "feature_names_in_")
+
     def _formats(self) -> dict[str, Any]:
         """A named kernel takes sparse points."""
         kernel = getattr(self, "kernel", None)
@@ -87,8 +112,7 @@ class Certified(BaseEstimator):
 class Classifier(ClassifierMixin, Certified):
     def _data(self, X: Any, y: Any, sample_weight: Any) -> tuple[dict[str, Any], Array]:
         """The formulation's arguments without the rows of weight 0, and the rows that remain."""
-        X, y = validate_data(self, X, y, **FLOATS)
-        check_classification_targets(y)
+        X, y = self._training_data(X, y)
         rows, weights = weighted_rows(X, sample_weight)
         if len(rows) < len(X):
             X, y = X[rows], y[rows]

@@ -1,16 +1,16 @@
 from dataclasses import replace
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
 from sklearn.base import OutlierMixin
-from sklearn.utils.validation import validate_data
 
 from .. import inputs
 from ..errors import InputError
 from ..inputs import Array
 from ..tasks.outliers import OutlierTask
 from ..tasks.svdd import SvddTask
-from .base import Certified, weighted_rows
+from .base import Certified, show_gap, weighted_rows
 
 
 class SVDD(OutlierMixin, Certified):
@@ -18,7 +18,10 @@ class SVDD(OutlierMixin, Certified):
 
     At most a share `nu` of the training weight lies outside. `C`, if given, replaces it:
     C = 1/(nu n). With kernel="precomputed", scoring needs each new point's k(x, x) as `diagonal`.
+    With `verbose`, the gap is shown as it closes.
     """
+
+    verbose = False  # for an estimator that was pickled without it
 
     def __init__(
         self,
@@ -29,13 +32,14 @@ class SVDD(OutlierMixin, Certified):
         degree: int = 3,
         coef0: float = 0.0,
         solver: str | None = None,
+        verbose: bool = False,
     ) -> None:
-        self.nu, self.C, self.solver = nu, C, solver
+        self.nu, self.C, self.solver, self.verbose = nu, C, solver, verbose
         self.kernel, self.gamma, self.degree, self.coef0 = kernel, gamma, degree, coef0
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None, outliers: Any = None) -> Self:
         """`outliers` marks with True the points that are known to lie outside."""
-        X = validate_data(self, X, **self._formats())
+        X = self._training_points(X)
         if outliers is not None and (np.shape(outliers) != X.shape[:1] or self.solver):
             raise InputError("outliers needs one True or False for each point, and no solver.")
         rows, weights = weighted_rows(X, sample_weight)
@@ -57,6 +61,7 @@ class SVDD(OutlierMixin, Certified):
                 "outliers": np.asarray(outliers)[rows],
             }
         task = (OutlierTask if "outliers" in data else SvddTask)(**data)
+        task.report = partial(show_gap, "SVDD") if self.verbose else None
         name = "svdd.dual" if task.budget == 1 else "svdd.primal"
         ball = self._solve(task, task.by_smo, "least_cost", name, data)
 

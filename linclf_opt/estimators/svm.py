@@ -1,4 +1,4 @@
-import sys
+from functools import partial
 from itertools import combinations
 from typing import Any, Self
 
@@ -6,8 +6,6 @@ import numpy as np
 import scipy.sparse as sp
 from sklearn.base import ClassifierMixin
 from sklearn.utils.class_weight import compute_class_weight
-from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import validate_data
 
 from .. import inputs
 from ..algorithms import kernels
@@ -15,7 +13,7 @@ from ..errors import InputError
 from ..inputs import Array
 from ..solution import Bounds, Outcome
 from ..tasks.svm import SvmTask
-from .base import Certified
+from .base import Certified, show_gap
 
 
 class SVM(ClassifierMixin, Certified):
@@ -39,9 +37,8 @@ class SVM(ClassifierMixin, Certified):
         self.kernel, self.gamma, self.degree, self.coef0 = kernel, gamma, degree, coef0
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        X, y = validate_data(self, X, y, **self._formats())
+        X, y = self._training_data(X, y)
         X = inputs.rows(X) if self.kernel != "precomputed" else X
-        check_classification_targets(y)
         weights = inputs.row_weights(sample_weight, len(y))
         weights = np.ones(len(y)) if weights is None else weights
         self.classes_ = inputs.labels(y[weights > 0], int(np.count_nonzero(weights)))[0]
@@ -63,7 +60,9 @@ class SVM(ClassifierMixin, Certified):
             own = X[np.ix_(rows, rows) if self.kernel == "precomputed" else rows]
             # As in libsvm, a positive score means the first class, or with two the second.
             task = SvmTask(own, np.repeat([k > 2, k == 2], counts), prices, **options)
-            task.report = self._reporter(first, second)
+            if self.verbose:
+                words = f"{self.classes_[first]} against {self.classes_[second]}"
+                task.report = partial(show_gap, words)
             solved.append((task.by_smo(), task.least_cost))
             machine, beta = task.answer(solved[-1][0].values), task.state.alpha
             assert machine
@@ -89,14 +88,6 @@ class SVM(ClassifierMixin, Certified):
         found = compute_class_weight(self.class_weight, classes=np.unique(y), y=y)
         inputs.positive(found.min(), "Every class weight")
         return found[np.isin(np.unique(y), self.classes_)]
-
-    def _reporter(self, first: int, second: int) -> Any:
-        words = f"{self.classes_[first]} against {self.classes_[second]}"
-        return (
-            (lambda gap: print(f"{words}: gap {gap:.1e}", file=sys.stderr))
-            if self.verbose
-            else None
-        )
 
     def _certify(self, solved: list[tuple[Outcome, Bounds]]) -> None:
         lower, upper = (sum(getattr(b, end) for _, b in solved) for end in ("lower", "upper"))

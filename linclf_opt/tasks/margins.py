@@ -9,7 +9,7 @@ from math import fsum
 import numpy as np
 
 from ..algorithms.kernels import TILE, Kernel, linear_rows
-from ..algorithms.smo import State
+from ..algorithms.weights import State
 from ..arithmetic.numbers import UP, U, gamma
 from ..inputs import Array
 from ..solution import Bounds

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ..algorithms import enclosing, kernels, smo
+from ..algorithms import enclosing, kernels, smo, weights
 from ..answers import Ball
 from ..arithmetic.numbers import UP, U, gamma
 from ..errors import InputError
@@ -30,19 +30,16 @@ class OutlierTask(SvddTask):
             )
 
     @cached_property
-    def state(self) -> smo.State:
+    def state(self) -> weights.State:
         kernel, points, signed = self.kernel, self.points, self.sides * self.prices
         own, diagonal, start = self.sides > 0, kernel.diagonal(self.points), np.zeros(len(signed))
         start[own] = enclosing.enclose(kernel, points[own], np.minimum(signed[own], 2), 1e-3).alpha
-        state = smo.state_of(
+        state = weights.state_of(
             kernel, points, np.minimum(signed, 0), np.maximum(signed, 0), start, diagonal
         )
         value = float(start @ (state.scores + diagonal)) / 2  # the outliers can only raise it
-        for spread in (1e-6, 1e-9, 1e-12) if len(signed) > smo.SMALL else (1e-12,):
-            state = smo.improve(kernel, state, diagonal, spread * value, lambda: 3e-7 * value)
-            if state.gap() <= 3e-7 * value:
-                break
-        return smo.state_of(kernel, *state[:4], diagonal)
+        smo.improve(kernel, state, lambda: value, smo.accuracy_for(len(signed)), self.report)
+        return weights.state_of(kernel, *state[:4], diagonal)
 
     @cached_property
     def _sphere(self) -> tuple[Array, float, float]:

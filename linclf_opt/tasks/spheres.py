@@ -11,7 +11,8 @@ import scipy.sparse as sp
 from scipy.linalg import lapack
 
 from ..algorithms.kernels import Kernel
-from ..algorithms.smo import MOST_UPDATES, State
+from ..algorithms.smo import MAX_ROUNDS
+from ..algorithms.weights import State
 from ..arithmetic.numbers import UP, U, gamma
 from ..errors import InputError
 from ..inputs import Array
@@ -28,7 +29,7 @@ def cost_bounds(
         return Bounds(0.0, np.inf, basis="exact")
 
     # Each update added entries times a change of weight, and the weights do not sum to exactly 1.
-    h, diagonal = kernel.errors(points, rounding + gamma(MOST_UPDATES)), kernel.diagonal(points)
+    h, diagonal = kernel.errors(points, rounding + gamma(MAX_ROUNDS)), kernel.diagonal(points)
     pulls = (diagonal - scores) / 2
     errors = 2 * (h * (travelled.sum() + 1) + travelled @ h)
     errors += 3 * (abs(total - 1) + rounding) * (abs(pulls) + abs(diagonal))

@@ -9,6 +9,7 @@ import numpy as np
 
 from .. import inputs
 from ..algorithms import enclosing, kernels, smo
+from ..algorithms.weights import State
 from ..answers import Ball
 from ..arithmetic.numbers import ALLOWANCE, Exact, U, decimal_offsets, gamma
 from ..errors import InputError, NotApplicableError
@@ -33,10 +34,11 @@ class Fit:
     primal: float
     dual: float
     rounding: float
-    state: smo.State
+    state: State
 
 
 class SvddTask(Task):
+    report: smo.Report = None  # it gets the gap as the fit goes on
     by_features = True  # the primal needs points, where the dual needs only their Gram matrix
 
     def __init__(self, X: Any, C: Any = None, weights: Any = None, **options: Any) -> None:
@@ -128,7 +130,7 @@ class SvddTask(Task):
             restored["a"] = shift + np.sqrt(size) * named["a"]
         return restored
 
-    def _assess(self, state: smo.State) -> Fit:
+    def _assess(self, state: State) -> Fit:
         """Weak duality. The centre's best radius gives an upper bound, and alpha a lower one."""
         alpha, scores, diagonal = state.alpha, state.scores, self.kernel.diagonal(state.points)
         center_norm = float(alpha @ (diagonal - scores)) / 2
@@ -158,15 +160,9 @@ class SvddTask(Task):
     def fit(self) -> Fit:
         if self.caps.sum() <= 1 + 1e-12:  # every point is outside, and the centre is the mean
             return self._fit_of(self.caps / self.caps.sum())
-        # Only the few points near the sphere add their error to the gap, so start loose.
-        accuracy = 1e-12 if len(self.caps) <= 1000 else min(5e-4 * self.caps.mean(), 3e-6)
-        found = None
-        for _ in range(4):
-            found = enclosing.enclose(self.kernel, self.points, self.caps, accuracy, found)
-            fit, accuracy = self._assess(found), accuracy / 4
-            if fit.primal - fit.dual <= 4.5e-7 * fit.primal + fit.rounding:
-                break
-        return fit
+        return self._assess(
+            enclosing.enclose(self.kernel, self.points, self.caps, None, self.report)
+        )
 
     @property
     def least_cost(self) -> Bounds:

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from .. import inputs
-from ..algorithms import kernels, separating, smo
+from ..algorithms import kernels, separating
+from ..algorithms.weights import State
 from ..errors import InputError
 from ..inputs import Array
 from ..solution import EPS, Bounds, Check, Outcome
@@ -79,7 +80,7 @@ class SvmTask(Task):
         return isinstance(self.kernel, kernels.Linear)
 
     @cached_property
-    def state(self) -> smo.State:
+    def state(self) -> State:
         return separating.separate(
             self.kernel, self.points, self.y, self.prices, report=self.report
         )
@@ -93,7 +94,7 @@ class SvmTask(Task):
         fresh = self._state_of(state.alpha)  # without the rounding of all the steps
         return bounds & cost_bounds(self.kernel, fresh, self.y, offsets, self.indefinite)
 
-    def _state_of(self, beta: Array) -> smo.State:
+    def _state_of(self, beta: Array) -> State:
         return separating.margin_state(self.kernel, self.points, self.y, self.prices, beta)
 
     def by_smo(self) -> Outcome:
