@@ -7,14 +7,15 @@ Names load on first use, so that the command starts quickly and the estimators r
 import ast
 from importlib import import_module
 from pathlib import Path
-from pkgutil import iter_modules
 from typing import Any
 
 _stub = ast.parse(Path(__file__).with_suffix(".pyi").read_bytes())
 _imports = [node for node in _stub.body if isinstance(node, ast.ImportFrom) and node.module]
-_HOMES = {alias.name: node.module for node in _imports for alias in node.names}
-# Each method is a module of its own, as in lo.svdd.primal.
-_MODULES = {m.name: f"methods.{m.name}" for m in iter_modules([f"{__path__[0]}/methods"])}
+_HOMES = {alias.asname or alias.name: node.module for node in _imports for alias in node.names}
+# A method's name stands for its formulations, as in lo.svdd.primal.
+_folders = (path.parent.name for path in Path(__file__).parent.glob("methods/*/formulations.py"))
+_MODULES = {name: f"methods.{name}.formulations" for name in _folders}
+_MODULES["discriminants"] = "methods.discriminants"
 
 __all__ = sorted({*_HOMES, *_MODULES})  # without `plot`, whose extra may not be installed
 _MODULES["plot"] = "plots"

@@ -10,7 +10,7 @@ import slips
 from conftest import ROOT, load
 
 import linclf_opt as lo
-from linclf_opt.checking.loading import bundled
+from linclf_opt.running.loading import bundled
 
 VECTOR = {"w": lambda rng, d: rng.normal(size=d)}
 CHAIN = r'''

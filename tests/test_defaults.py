@@ -135,10 +135,10 @@ def test_what_c_code_prints_stays_out_of_json(tmp_path):
     result = run("-m", "linclf_opt", "check", tmp_path, "--json", "--trials", 5)
     assert json.loads(result.stdout)["ok"]
     noisy = """
-import ctypes, sys, linclf_opt.cli as cli, linclf_opt.solving.running as running
-def run(*arguments, run=running._run):
+import ctypes, sys, linclf_opt.cli as cli, linclf_opt.solving.cvxpy_calls as cvxpy_calls
+def run(*arguments, run=cvxpy_calls._run):
     ctypes.CDLL(None).puts(b"Licence"); print("Licence"); run(*arguments)
-running._run, sys.argv[1:] = run, "compare svdd iris --solver SCS --json".split()
+cvxpy_calls._run, sys.argv[1:] = run, "compare svdd iris --solver SCS --json".split()
 cli.main()"""
     result = run("-c", noisy)
     assert "rows" in json.loads(result.stdout) and "Licence" in result.stderr
@@ -185,14 +185,14 @@ def test_an_option_that_cvxpy_would_drop_is_refused():
 
 
 def test_an_estimator_asks_for_fewer_digits_if_its_solver_breaks_down(monkeypatch):
-    from linclf_opt.solving import running
+    from linclf_opt.solving import cvxpy_calls
 
-    def fussy(problem, solver, tol, options, run=running._run):
+    def fussy(problem, solver, tol, options, run=cvxpy_calls._run):
         if tol < 1e-9:
             raise cp.SolverError("singular KKT matrix")
         run(problem, solver, tol, options)
 
-    monkeypatch.setattr(running, "_run", fussy)
+    monkeypatch.setattr(cvxpy_calls, "_run", fussy)
     assert lo.SVDD(solver="CLARABEL").fit(X).certificate_.verified
 
 

@@ -11,7 +11,7 @@ from sklearn.svm import OneClassSVM
 
 import linclf_opt as lo
 from linclf_opt.methods.catalogue import METHODS
-from linclf_opt.signatures import accepted
+from linclf_opt.support.calls import accepted
 
 ROUTES = [None, "CLARABEL"]
 FORMULATIONS = [(m, f) for m in METHODS for f in m.formulations]
@@ -196,7 +196,7 @@ def test_the_update_rule_keeps_its_trace_and_never_stops_silently():
     X, y = np.array([[0.0], [1.0]]), [-1, 1]
     run = lo.perceptron.update_rule(X, y).values
     assert (list(run["trace"]), list(run["w"])) == ([0, 1, 0, 1, 0], [-1, 2])
-    with pytest.raises(lo.NotVerifiedError, match="still making mistakes"):
+    with pytest.raises(lo.NotVerifiedError, match="still makes mistakes"):
         lo.solve(lo.perceptron.update_rule, X=[[0], [1], [2]], y=[0, 1, 0])
 
 

@@ -13,9 +13,9 @@ from hypothesis import strategies as st
 from latex_pairs import BOX, HARD, RIGHT, SOFT
 
 import linclf_opt as lo
-from linclf_opt.checking.notes import check_note
 from linclf_opt.checking.optima import as_pair
 from linclf_opt.checking.pairs import Pair
+from linclf_opt.running.notes import check_note
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 GAIN = r"\sum_i \alpha_i - \frac12 \sum_{i,j} \alpha_i \alpha_j y_i y_j x_i^T x_j"

@@ -9,7 +9,7 @@ from joblib import parallel_config
 from test_checking import CHAIN
 
 import linclf_opt as lo
-from linclf_opt.jobs import Interrupted
+from linclf_opt.support.jobs import Interrupted
 
 
 def sweep(folder, **options):

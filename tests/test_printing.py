@@ -11,9 +11,9 @@ import textbook
 from sklearn.preprocessing import Normalizer
 
 import linclf_opt as lo
-from linclf_opt.checking.loading import bundled
 from linclf_opt.methods.catalogue import METHODS
 from linclf_opt.notation.plain import plain
+from linclf_opt.running.loading import bundled
 
 
 @pytest.mark.parametrize(

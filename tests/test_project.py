@@ -12,41 +12,9 @@ from conftest import ROOT
 import linclf_opt as lo
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-LAYERS = [
-    "errors",
-    "inputs",
-    "clock",
-    "quiet",
-    "text",
-    "jobs",
-    "isolation",
-    "signatures",
-    "python_names",
-    "solution",
-    "arithmetic",
-    "algorithms",
-    "answers",
-    "expressions",
-    "certificates",
-    "tasks",
-    "typed",
-    "symbolic",
-    "duality",
-    "notation",
-    "printing",
-    "formulations",
-    "from_text",
-    "dualizing",
-    "solving",
-    "methods",
-    "checking",
-    "estimators",
-    "plots",
-    "report",
-    "cli",
-    "pytest_plugin",
-    "__main__",
-]
+LAYERS = """errors inputs support solution arithmetic algorithms answers atoms expressions
+certificates typed symbolic duality notation formulations solving methods checking running
+estimators plots report cli __main__""".split()  # noqa: SIM905
 
 
 def imports(path):

@@ -9,8 +9,8 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.svm import SVC
 
 import linclf_opt as lo
-from linclf_opt.tasks.margins import cost_bounds
-from linclf_opt.tasks.svm import SvmTask
+from linclf_opt.methods.svm.bounds import cost_bounds
+from linclf_opt.methods.svm.task import SvmTask
 
 pytestmark = pytest.mark.filterwarnings("error::sklearn.exceptions.ConvergenceWarning")
 X, y = make_moons(1200, noise=0.3, random_state=0)

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 import linclf_opt as lo
 from linclf_opt.expressions.tree import evaluate
-from linclf_opt.typed.restating import Restated
+from linclf_opt.typed.problem import Restated
 
 DATA = looped.data(24, 9)
 

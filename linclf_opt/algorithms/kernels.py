@@ -11,12 +11,13 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 
-from .. import clock, inputs
+from .. import inputs
 from ..arithmetic.numbers import U
 from ..arithmetic.numbers import gamma as rounded
 from ..errors import InputError
 from ..inputs import Array
 from ..solution import EPS
+from ..support import clock
 from .jit import Hot, each
 from .threads import split
 

@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from .. import clock
 from ..inputs import Array
+from ..support import clock
 from .jit import MOST_RANKED
 from .kernels import Kernel
 from .steps import newton_step, pair_steps

@@ -7,8 +7,8 @@ import scipy.sparse as sp
 from scipy.linalg import lapack
 from scipy.sparse.linalg import splu
 
-from .. import clock
 from ..inputs import Array
+from ..support import clock
 from .matrices import Matrix
 from .numbers import ALLOWANCE, TINY, UP, U, gamma
 

@@ -8,12 +8,12 @@ from math import inf, isinf
 import cvxpy as cp
 import numpy as np
 
-from .. import clock
 from ..errors import NotCoveredError
 from ..expressions import tree
 from ..inputs import Array
-from ..quiet import unwarned
 from ..solution import TOLERANCE, WRONG, Bounds, Certificate, Check, certify
+from ..support import clock
+from ..support.silence import unwarned
 from . import multipliers
 from .evidence import Deferred, Evidence
 from .points import Point

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ..inputs import Array
-from ..text import printable
+from ..support.display import printable
 from .core.program import Program
 from .script import write_script
 from .search.prover import Prover

@@ -1,8 +1,10 @@
 """The value of a nonlinear atom of constants, such as cp.abs(p) or cp.sqrt(2), with its error."""
 
 from collections.abc import Callable
-from functools import reduce
+from functools import partial, reduce
+from operator import mul
 from threading import Lock
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -10,6 +12,7 @@ from flint import arb, arb_mat, ctx, fmpq
 
 from ..arithmetic.matrices import Matrix
 from ..arithmetic.numbers import TINY, UP, Exact, Interval, Numbers, U, decimal
+from ..atoms import ATOMS, Atom
 from ..errors import NotCoveredError
 from ..expressions.tree import Node, kind
 from ..inputs import Array
@@ -58,9 +61,23 @@ def _huber(node: Node, x: Array) -> Any:
     return _each(lambda entry: entry * entry if abs(entry) <= M else M * (2 * abs(entry) - M), x)
 
 
+ALGEBRA = SimpleNamespace(
+    times=mul,
+    exp=lambda u: arb(u).exp(),
+    log=lambda u: arb(u).log(),
+    log1p=lambda u: arb(u).log1p(),
+    abs=abs,
+    relative_entropy=_entropy,
+)
+
+
+def _entrywise(atom: Atom) -> Callable:
+    return lambda node, *arguments: _each(partial(atom.formula, ALGEBRA), *arguments)
+
+
 # Each takes the atom and its arguments in fractions, and gives fractions or Arb's intervals.
 RULES: dict[str, Any] = {
-    "abs": lambda node, x: abs(x),
+    **{name: _entrywise(atom) for name, atom in ATOMS.items()},
     "maximum": lambda node, *xs: reduce(np.maximum, xs),
     "minimum": lambda node, *xs: reduce(np.minimum, xs),
     "max": lambda node, x: _along(node, np.max, x),
@@ -73,14 +90,7 @@ RULES: dict[str, Any] = {
     "HuberAtom": _huber,
     "Pnorm": _norm,
     "Power": lambda node, x: _each(lambda entry: _power(entry, _exponent(node._p_orig)), x),
-    "exp": lambda node, x: _each(lambda entry: arb(entry).exp(), x),
-    "log": lambda node, x: _each(lambda entry: arb(entry).log(), x),
-    "log1p": lambda node, x: _each(lambda entry: arb(entry).log1p(), x),
-    "logistic": lambda node, x: _each(lambda entry: arb(entry).exp().log1p(), x),
     "log_sum_exp": lambda node, x: _each(arb.log, _along(node, np.sum, RULES["exp"](node, x))),
-    "entr": lambda node, x: _each(lambda entry: -_entropy(entry, 1), x),
-    "rel_entr": lambda node, x, y: _each(_entropy, x, y),
-    "kl_div": lambda node, x, y: _each(_entropy, x, y) - x + y,
     "log_det": lambda node, x: arb_mat(((x + x.T) / 2).tolist()).det().log(),
 }
 

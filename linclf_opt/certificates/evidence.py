@@ -9,7 +9,7 @@ from cvxpy.lin_ops.lin_utils import ID_COUNTER
 
 from ..errors import NotCoveredError
 from ..expressions import tree
-from ..quiet import unwarned
+from ..support.silence import unwarned
 from .conflicts import Conflict, Member, find_conflict
 from .reading import Reading
 from .script import write_script

@@ -6,7 +6,6 @@ from typing import Any
 import cvxpy as cp
 import numpy as np
 
-from .. import clock
 from ..arithmetic.matrices import Matrix
 from ..arithmetic.numbers import UP, Numbers
 from ..errors import NotCoveredError
@@ -14,6 +13,7 @@ from ..expressions import tree
 from ..expressions.graphs import Graph, Part
 from ..expressions.tree import EQUALITIES, Node, dense, kind
 from ..inputs import Array
+from ..support import clock
 from .affine import SQUARES, Reader, totals
 from .core.cones import Cone
 from .core.program import Doubt, Program, System

@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 
 from ..errors import InputError
-from ..formulations import Formulation
+from ..formulations.formulation import Formulation
 from ..notation.symbols import symbol
-from ..quiet import no_prints, unwarned
-from ..signatures import call, parameters, required
+from ..support.calls import call, parameters, required
+from ..support.silence import no_prints, unwarned
 from ..symbolic.functions import substituted
 from ..symbolic.kinds import KINDS
 from ..symbolic.layouts import LABELS, Layout, layout_of

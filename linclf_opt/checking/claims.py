@@ -12,16 +12,16 @@ import numpy as np
 
 from ..certificates.points import Point
 from ..errors import InputError
-from ..formulations import Formulation, as_formulation
-from ..signatures import accepted, call, parameters, required
+from ..formulations.formulation import Formulation, as_formulation
 from ..solution import Solution
 from ..solving.building import build_problem
+from ..support.calls import accepted, call, parameters, required
 from . import trials
-from .claim import TRIALS, Claim
 from .findings import Finding
 from .optima import as_pair, data_for, dual_test, infeasible, same_value
-from .recipes import recipe
 from .relations import CERTIFIED, ROUNDING, Precision, Relation, Unusable, at_most, equal, numbers
+from .searching import TRIALS, Claim
+from .source_code import recipe
 
 Function = Callable[..., Any]
 

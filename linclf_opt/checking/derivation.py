@@ -9,10 +9,10 @@ from typing import Any
 import networkx as nx
 
 from ..errors import InputError
-from ..signatures import parameters
-from .claim import TRIALS, Claim
+from ..support.calls import parameters
 from .claims import claim
 from .results import Checked, StepResult
+from .searching import TRIALS, Claim
 from .statements import judge_statement, statement_of
 
 MAX_CACHED = 5000

@@ -7,9 +7,9 @@ from typing import Any, Literal
 
 import numpy as np
 
+from ..formulations.printing import display
 from ..notation.symbols import text
-from ..printing import display
-from ..text import for_json, printable
+from ..support.display import for_json, printable
 from .differences import Difference
 
 Verdict = Literal["consistent", "refuted", "inconclusive"]

@@ -10,7 +10,7 @@ import numpy as np
 
 from ..errors import InputError
 from ..inputs import Array
-from ..signatures import call, required
+from ..support.calls import call, required
 from .planting import Recipe
 
 KNOWN = ("X", "y", "K", "C")

@@ -10,13 +10,11 @@ import numpy as np
 
 from ..errors import NotConvexError
 from ..expressions import tree
-from ..formulations import Formulation, as_formulation
-from ..from_text import beside, from_latex
-from ..signatures import call, parameters, required
+from ..formulations.formulation import Formulation, as_formulation
+from ..formulations.written import beside, from_latex
 from ..solution import Solution
+from ..support.calls import call, parameters, required
 from ..symbolic.layouts import layout_of
-from ..tasks.svdd import OPTIONS
-from ..tasks.task import Task
 from . import trials
 from .nonconvex import best_of_a_quadratic, values_at_feasible_points
 from .relations import CERTIFIED, SOLVED, Relation, Unusable, Vacuous
@@ -38,8 +36,8 @@ def as_pair(first: Any, second: Any, names: tuple[str, str]) -> tuple[Formulatio
 def data_for(side: Formulation, other: Formulation, data: dict[str, Any]) -> dict[str, Any]:
     """A side that takes any options does not get the arguments that only the other one needs."""
     foreign = set(required(other))
-    if side.task is not Task:  # a method's only options are its kernel's
-        foreign |= parameters(other).keys() - set(OPTIONS)
+    if side.has_task:
+        foreign |= parameters(other).keys() - set(getattr(side.task, "options", ()))
     foreign -= parameters(side).keys()
     return {name: value for name, value in data.items() if name not in foreign}
 

@@ -12,8 +12,8 @@ import numpy as np
 from ..duality.derived import derived
 from ..duality.matching import MOST_CHANGES, Edit, Match, applied, edits_of, nearest
 from ..errors import InputError
-from ..formulations import Formulation
-from ..from_text import restated
+from ..formulations.formulation import Formulation
+from ..formulations.written import restated
 from ..notation.plain import plain
 from ..notation.statements import condition_line, writer_for
 from ..symbolic.kinds import KINDS, kinds_in, with_kinds

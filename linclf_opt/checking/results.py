@@ -7,7 +7,7 @@ from typing import Any
 
 import networkx as nx
 
-from ..text import printable
+from ..support.display import printable
 from .findings import Finding
 
 MARKS = {

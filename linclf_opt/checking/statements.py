@@ -4,12 +4,12 @@ from contextlib import suppress
 from dataclasses import replace
 
 from ..errors import InputError
-from ..from_text import from_latex
-from ..printing import latex
-from .claim import Claim
+from ..formulations.printing import latex
+from ..formulations.written import from_latex
 from .claims import equivalent
 from .findings import Finding
 from .pairs import Pair
+from .searching import Claim
 
 
 def statement_of(claim: Claim) -> str:

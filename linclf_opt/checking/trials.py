@@ -11,11 +11,11 @@ import cvxpy as cp
 import numpy as np
 
 from ..errors import InputError, NotConvexError, NotVerifiedError, UndefinedError
-from ..formulations import Formulation, as_formulation
-from ..quiet import unwarned
-from ..signatures import accepted, call
+from ..formulations.formulation import Formulation, as_formulation
 from ..solution import Solution
 from ..solving.attempt import DIRECT, SEARCH, Settings, attempt
+from ..support.calls import accepted, call
+from ..support.silence import unwarned
 from .instances import fingerprint
 from .relations import ARITHMETIC, SOLVED, Relation, Unusable, Vacuous
 
@@ -120,7 +120,7 @@ def _solve(formulation: Formulation, data: dict[str, Any], tol: float) -> Soluti
             formulation, task, DIRECT if formulation.statement else SEARCH, Settings(tol)
         )
     except InputError as error:
-        if formulation.quantity:  # such as equal class means: outside the method's own domain
+        if formulation.has_task:  # such as equal class means: outside the method's own domain
             raise Unmet(str(error)) from None
         raise
 

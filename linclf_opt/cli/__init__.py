@@ -8,7 +8,7 @@ import typer
 from typer import Argument, Option
 
 from ..errors import InputError
-from ..text import for_json
+from ..support.display import for_json
 from . import terminal
 from .terminal import BAD_INPUT, FAILED, INTERRUPTED, plain_errors, progress_bar
 
@@ -178,7 +178,7 @@ def check(
 ) -> None:
     """Check derivations, the duals in notes, or a class's duals, and show what is wrong."""
     with plain_errors():
-        from ..checking.sweep import check
+        from ..running.sweep import check
         from .marks import marks_text, require_writable, write_csv
         from .showing import verdicts_text
 

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ..answers import Ball
-from ..solving.comparison import Comparison
+from ..solving.table import Comparison
 
 
 def answer_of(result: Comparison) -> dict[str, Any] | None:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ..checking.results import Checked
 from ..errors import InputError
-from ..text import printable
+from ..support.display import printable
 
 COLUMNS = ("file", "verdict", "differences", "counterexample", "remarks")
 

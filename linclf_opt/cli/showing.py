@@ -4,16 +4,16 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
-from .. import printing
-from ..checking.entries import problem_at
-from ..checking.loading import bundled, read
 from ..checking.results import Checked
-from ..checking.routes import route
-from ..checking.scripts import Script
-from ..dualizing import dual_steps, dualize
 from ..errors import InputError
+from ..formulations import printing
+from ..formulations.dualizing import dual_steps, dualize
 from ..methods.catalogue import formulation_named
 from ..notation.documents import SUFFIXES
+from ..running.entries import problem_at
+from ..running.loading import bundled, read
+from ..running.routes import route
+from ..running.scripts import Script
 
 
 def route_text(start: str, end: str) -> str:

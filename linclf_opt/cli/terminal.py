@@ -10,9 +10,9 @@ from typing import Any
 import typer
 
 from ..errors import InputError, MissingExtraError, NotVerifiedError
-from ..jobs import Interrupted
-from ..quiet import prints_aside
-from ..text import printable
+from ..support.display import printable
+from ..support.jobs import Interrupted
+from ..support.silence import prints_aside
 
 FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
 

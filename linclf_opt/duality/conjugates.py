@@ -1,4 +1,4 @@
-"""The one table from a nonlinear atom to its rule.
+"""How the dualizer treats each nonlinear atom.
 
 A convex f with the weight w is the upper envelope of its tangents:
 
@@ -14,6 +14,7 @@ from typing import Any
 import cvxpy as cp
 import numpy as np
 
+from ..atoms import ATOMS
 from ..expressions.tree import Node, dense, kind
 from . import powers, quadratics, spectral
 from .adjoints import spread
@@ -104,14 +105,17 @@ def _log_sum_exp(L: Lagrangian, node: Node, weight: Weight) -> Finish:
     return lambda: [*sums(), _entropy(z, spread(node, weight), node.args[0].shape)]
 
 
-def _logistic(L: Lagrangian, node: Node, weight: Weight) -> Finish:
-    z = L.slope(node)
-    return lambda: [_entropy(share, weight, node.shape) for share in (z, weight - z)]
+def _from_the_table(L: Lagrangian, node: Node, weight: Weight) -> Finish:
+    z, conjugate = L.slope(node), ATOMS[kind(node)].conjugate
+    assert conjugate
 
+    def finish() -> Iterator[Any]:
+        size, rest = weight.split()
+        c = float(size) if rest is None and size > 0 else full(weight, node.shape)
+        for piece in conjugate(full(z, node.shape), c):
+            yield summed(piece) if isinstance(piece, cp.Expression) else piece
 
-def _exp(L: Lagrangian, node: Node, weight: Weight) -> Finish:
-    z = L.slope(node)
-    return lambda: [_entropy(z, weight, node.shape), summed(full(z, node.shape))]
+    return finish
 
 
 def _log(L: Lagrangian, node: Node, weight: Weight) -> Finish:
@@ -206,7 +210,8 @@ _RATIO = _envelope(r"u \log(u / v)", "", r"- c\, v \exp(z / c - 1)", "z u")
 _EIGENVALUES = r"z \succeq 0,\ \operatorname{tr}(z) = c"
 
 # Each atom's rule, and the identity that it rests on.
-RULES: dict[str, tuple[Callable[[Lagrangian, Node, Weight], Finish | None], str]] = {
+RULES: dict[str, tuple[Callable[[Lagrangian, Node, Weight], Finish | None], str | None]] = {
+    **{name: (_from_the_table, a.identity) for name, a in ATOMS.items() if a.conjugate},
     "Power": (
         powers.power,
         _envelope("u^p", "", r"- c\, (p - 1) \left(\frac{z}{c p}\right)^{p / (p - 1)}", "z u"),
@@ -235,16 +240,6 @@ RULES: dict[str, tuple[Callable[[Lagrangian, Node, Weight], Finish | None], str]
         _log_sum_exp,
         _envelope(r"\log \sum_i \exp(u_i)", _SHARES, r"- \sum_i z_i \log(z_i / c)"),
     ),
-    "logistic": (
-        _logistic,
-        _envelope(
-            r"\log(1 + \exp(u))",
-            r"0 \le z \le c",
-            r"- z \log(z / c) - (c - z) \log(1 - z / c)",
-            "z u",
-        ),
-    ),
-    "exp": (_exp, _envelope(r"\exp(u)", r"z \ge 0", r"- z \log(z / c) + z", "z u")),
     "log": (_log, _LOG),
     "log1p": (_log1p, _LOG),
     "entr": (_entr, _envelope(r"u \log u", "", r"- c \exp(z / c - 1)", "z u")),

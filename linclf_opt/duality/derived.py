@@ -14,7 +14,7 @@ import cvxpy as cp
 import numpy as np
 
 from ..errors import NotConvexError
-from ..quiet import unwarned
+from ..support.silence import unwarned
 from ..symbolic.building import Builder
 from ..symbolic.domains import argument_bounds, as_bound
 from ..symbolic.from_cvxpy import Reader
@@ -26,7 +26,7 @@ from ..symbolic.sizes import Sizes
 from ..symbolic.squares import completed
 from ..symbolic.terms import ZERO, Call, Poly, Symbol
 from ..symbolic.values import Values
-from ..typed.restating import Restated
+from ..typed.problem import Restated
 from .dualizer import Dualizer
 
 # Primes, so that no two sizes or their products coincide. There are more points than features.

@@ -15,9 +15,9 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from .. import inputs
 from ..answers import Discriminant
 from ..errors import NotVerifiedError
+from ..formulations.task import Task
 from ..inputs import Array
 from ..solution import Certificate, Outcome
-from ..tasks.task import Task
 
 # Our own check for NaN is quicker than scikit-learn's, and names the row.
 FLOATS: dict[str, Any] = {"dtype": [np.float64, np.float32], "ensure_all_finite": False}

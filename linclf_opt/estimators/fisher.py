@@ -6,7 +6,7 @@ from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from .. import inputs
 from ..errors import InputError
 from ..inputs import Array
-from ..tasks.fisher import FisherTask
+from ..methods.fisher.task import FisherTask
 from .base import Classifier
 
 

@@ -1,6 +1,6 @@
 from typing import Any, Self
 
-from ..tasks.least_squares import LeastSquaresTask
+from ..methods.least_squares.task import LeastSquaresTask
 from .base import Classifier
 
 

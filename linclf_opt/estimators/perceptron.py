@@ -5,14 +5,13 @@ from typing import Any, Self
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
-from .. import inputs
-from ..algorithms import update_rule
 from ..answers import Discriminant
 from ..certificates.proof import Proof
 from ..errors import InputError
 from ..inputs import Array
-from ..solution import Bounds, Check, Outcome
-from ..tasks.perceptron import MarginTask, PerceptronTask
+from ..methods.perceptron import update_rule
+from ..methods.perceptron.task import MarginTask, PerceptronTask
+from ..solution import Bounds
 from .base import Classifier
 
 METHODS = ("lp", "max_margin", "update_rule")
@@ -69,15 +68,11 @@ class Perceptron(Classifier):
         if task.weights is not None and np.all(weights % 1 == 0) and weights.mean() <= 100:
             Z = Z.repeat(weights.astype(int), axis=0)
             weights = np.ones(len(Z))
-        epochs = int(inputs.positive(self.max_epochs, "max_epochs"))
-        run = update_rule.run(Z, inputs.positive(self.eta, "eta") * weights, epochs)
+        run = update_rule.run(Z, self.eta, self.max_epochs, weights)
         mistakes = float(task.rows.mistakes(run.w))
         self.n_iter_, self.n_updates_, self.proof_ = run.epochs, run.updates, None
         self.separable_ = True if mistakes == 0 else None
-        reason = f'the update rule still makes mistakes after {run.epochs} epochs. Try method="lp"'
-        checks = (Check("feasibility", mistakes),)
-        outcome = Outcome(mistakes, checks=checks, unchecked=reason if mistakes else "")
-        self._record(mistakes, outcome.certified(Bounds(0.0, mistakes, 1.0, "exact")))
+        self._record(mistakes, run.outcome(mistakes).certified(Bounds(0.0, mistakes, 1.0, "exact")))
         return task.discriminant(run.w)
 
 

@@ -8,8 +8,8 @@ from sklearn.base import OutlierMixin
 from .. import inputs
 from ..errors import InputError
 from ..inputs import Array
-from ..tasks.outliers import OutlierTask
-from ..tasks.svdd import SvddTask
+from ..methods.svdd.outliers import OutlierTask
+from ..methods.svdd.task import SvddTask
 from .base import Certified, show_gap, weighted_rows
 
 

@@ -11,8 +11,8 @@ from .. import inputs
 from ..algorithms import kernels
 from ..errors import InputError
 from ..inputs import Array
+from ..methods.svm.task import SvmTask
 from ..solution import Bounds, Outcome
-from ..tasks.svm import SvmTask
 from .base import Certified, show_gap
 
 

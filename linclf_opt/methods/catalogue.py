@@ -1,24 +1,34 @@
-"""Every method. The tests, the command and the report all go through this list."""
+"""Every method, found by its folder. The tests, the command and the report all use this list."""
 
 from dataclasses import dataclass
+from importlib import import_module
+from pathlib import Path
 from types import ModuleType
 from typing import Any
 
 from ..errors import InputError
-from ..formulations import Formulation
-from ..signatures import parameters
-from . import bayesian, fisher, generative, least_squares, logistic, perceptron, svdd, svm
+from ..formulations.formulation import Formulation
+from ..support.calls import parameters
 
 
 @dataclass(frozen=True)
 class Method:
-    title: str
-    module: ModuleType
-    two_classes: bool = False  # then by default the command sets one class against the rest
+    """One folder of `methods/`. docs/architecture.md says what its `__init__.py` may set."""
+
+    about: ModuleType  # that `__init__.py`
+    module: ModuleType  # its `formulations.py`
 
     @property
     def name(self) -> str:
-        return self.module.__name__.rpartition(".")[2].replace("_", "-")
+        return self.about.__name__.rpartition(".")[2].replace("_", "-")
+
+    @property
+    def title(self) -> str:
+        return (self.about.__doc__ or self.name).partition("\n")[0]
+
+    @property
+    def symbols(self) -> dict[str, str]:
+        return getattr(self.about, "SYMBOLS", {})
 
     @property
     def formulations(self) -> list[Formulation]:
@@ -31,23 +41,22 @@ class Method:
         return "y" in parameters(self.formulations[0])
 
     def takes(self, y: Any) -> bool:
-        return not self.two_classes or len(set(y)) <= 2
+        return not getattr(self.about, "TWO_CLASSES", False) or len(set(y)) <= 2
 
     def settings(self, X: Any, given: dict[str, Any]) -> dict[str, Any]:
         """The given settings, with the module's `defaults` for those that the data need."""
         return getattr(self.module, "defaults", lambda X, **given: given)(X, **given)
 
 
-METHODS = [
-    Method("Least squares", least_squares),
-    Method("Fisher's discriminant", fisher),
-    Method("The perceptron", perceptron),
-    Method("The support vector machine", svm, two_classes=True),
-    Method("Support vector data description", svdd),
-    Method("Gaussian classes", generative),
-    Method("Logistic regression", logistic),
-    Method("Bayesian logistic regression", bayesian, two_classes=True),
-]
+def _method_in(folder: str) -> Method:
+    about = import_module(f".{folder}", __package__)
+    return Method(about, import_module(f".{folder}.formulations", __package__))
+
+
+METHODS = sorted(
+    (_method_in(path.parent.name) for path in Path(__file__).parent.glob("*/formulations.py")),
+    key=lambda method: (getattr(method.about, "CHAPTER", float("inf")), method.name),
+)
 
 
 def method_named(name: str) -> Method:

@@ -15,7 +15,7 @@ from ..answers import Discriminant
 from ..errors import InputError
 from ..inputs import Array
 from ..solving.solve import solve
-from . import least_squares
+from .least_squares import formulations as least_squares
 
 SIGNS = np.array([-1, 1])
 

@@ -6,7 +6,9 @@ import cvxpy as cp
 import numpy as np
 
 from .. import inputs
+from ..algorithms import kernels
 from ..inputs import Array
+from .shared.kernelised import GRAM_REMEDY, features_of
 
 
 def named(name: str, value: Any) -> cp.Constant:
@@ -37,6 +39,24 @@ def signs(y: Array) -> Array:
 
 
 signs.gives_signs = True  # type: ignore[attr-defined]  # so that algebra can see through it
+
+
+def gram(X: Array, **options: Any) -> Array:
+    """The matrix K of inner products k(x_i, x_j)."""
+    inputs.require_small(len(X) ** 2, "The kernel matrix", GRAM_REMEDY)
+    kernel = kernels.choose(X, **options)
+    if isinstance(kernel, kernels.Linear):
+        return X @ X.T
+    K = kernel.block(kernel.points(X), kernel.points(X)) + kernel.offset
+    return (K + K.T) / 2
+
+
+def features(X: Array, kernel: Any = "linear", **options: Any) -> Array:
+    """Points whose distances are those in the kernel's feature space."""
+    if kernel == "linear":
+        return X
+    chosen = kernels.choose(X, kernel=kernel, **options)
+    return features_of(chosen, chosen.points(X))
 
 
 def total(terms: cp.Expression, weights: Any = None) -> cp.Expression:

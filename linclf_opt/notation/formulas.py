@@ -29,8 +29,7 @@ from ..symbolic.terms import (
     term,
 )
 from ..symbolic.values import axes_of
-from .letters import Letters
-from .pieces import (
+from .brackets import (
     ATOM,
     ONES,
     POWER,
@@ -47,6 +46,7 @@ from .pieces import (
     transpose,
     wrapped,
 )
+from .letters import Letters
 from .symbols import text
 
 Shown = Mapping[Index, str]

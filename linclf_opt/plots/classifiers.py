@@ -5,10 +5,14 @@ from typing import Any
 import numpy as np
 
 from .. import inputs
-from ..methods import bayesian, discriminants, fisher, generative, logistic
-from ..methods import least_squares as squares
+from ..methods import discriminants
+from ..methods.bayesian import formulations as bayesian
+from ..methods.fisher import formulations as fisher
+from ..methods.generative import formulations as generative
+from ..methods.least_squares import formulations as squares
+from ..methods.logistic import formulations as logistic
 from ..solving.solve import solve
-from . import samples
+from . import toy_data
 from .canvas import GREY, PURPLE, RED, Plane, boundary, colour, legend, literal, panels, regions
 
 
@@ -18,7 +22,7 @@ def _winner(model: Any) -> Any:
 
 def decision_regions(X: Any = None, y: Any = None, binary: Any = fisher.qp, ax: Any = None) -> Any:
     """One against the rest, one against one, and one K-class discriminant, side by side."""
-    plane = Plane(*samples.three_classes() if X is None else (X, y))
+    plane = Plane(*toy_data.three_classes() if X is None else (X, y))
     X, y = plane.X, plane.codes
     ways = {
         "One versus the rest": discriminants.one_versus_rest(binary, X, y).claims,
@@ -37,7 +41,7 @@ def decision_regions(X: Any = None, y: Any = None, binary: Any = fisher.qp, ax: 
 
 def least_squares(X: Any = None, y: Any = None, ax: Any = None) -> Any:
     """Least squares beside logistic regression: far points pull it, and it masks a middle class."""
-    tables = [samples.far_points(), samples.three_in_a_row()] if X is None else [(X, y)]
+    tables = [toy_data.far_points(), toy_data.three_in_a_row()] if X is None else [(X, y)]
     planes = [Plane(*table) for table in tables]
     axes = panels(ax, len(planes))
     for one, plane in zip(axes, planes, strict=True):
@@ -57,7 +61,7 @@ def least_squares(X: Any = None, y: Any = None, ax: Any = None) -> Any:
 
 def fisher_projection(X: Any = None, y: Any = None, ax: Any = None) -> Any:
     """The data, and their histograms along the mean difference and along Fisher's direction."""
-    X, y = samples.slanted() if X is None else (X, y)
+    X, y = toy_data.slanted() if X is None else (X, y)
     plane, X = Plane(X, y), inputs.matrix(X)
     difference = fisher.mean_difference(X, plane.codes)
     roots = fisher.criterion_roots(X, plane.codes)
@@ -87,7 +91,7 @@ def fisher_projection(X: Any = None, y: Any = None, ax: Any = None) -> Any:
 
 def approaches(X: Any = None, y: Any = None, C: float = 1.0, ax: Any = None) -> Any:
     """The boundaries of the generative, discriminative and Bayesian approaches to two classes."""
-    plane = Plane(*samples.far_points() if X is None else (X, y))
+    plane = Plane(*toy_data.far_points() if X is None else (X, y))
     inputs.require_two_classes(plane.classes)
     data: dict[str, Any] = {"X": plane.X, "y": plane.codes}
     (ax,) = panels(ax, size=(6, 4.8))

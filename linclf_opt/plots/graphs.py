@@ -7,10 +7,10 @@ from typing import Any
 import networkx as nx
 import numpy as np
 
-from ..checking import routes
 from ..checking.results import Checked
 from ..errors import InputError
-from ..solving.comparison import Comparison
+from ..running import routes
+from ..solving.table import Comparison
 from .canvas import BLUE, GREY, ORANGE, RED, legend, literal, panels
 
 VERDICTS = {

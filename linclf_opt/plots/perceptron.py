@@ -9,16 +9,16 @@ from .. import inputs
 from ..answers import Discriminant
 from ..certificates.proof import Proof
 from ..errors import InputError
-from ..methods import perceptron
+from ..methods.perceptron import formulations as perceptron
+from ..methods.perceptron.separability import separability as decide
 from ..solving.solve import solve
-from ..tasks.separability import separability as decide
-from . import samples
+from . import toy_data
 from .canvas import BLUE, GREY, RED, Plane, boundary, colour, legend, panels
 
 
 def updates(X: Any = None, y: Any = None, max_epochs: int = 200, ax: Any = None) -> Any:
     """The boundary as it is updated, the mistakes going up and down, and the bound on updates."""
-    plane = Plane(*samples.narrowly_separable() if X is None else (X, y))
+    plane = Plane(*toy_data.narrowly_separable() if X is None else (X, y))
     inputs.require_two_classes(plane.classes)
     run = perceptron.update_rule(plane.X, plane.codes, max_epochs=max_epochs)
     Z = perceptron.signed_rows(plane.X, plane.codes)
@@ -50,7 +50,7 @@ def updates(X: Any = None, y: Any = None, max_epochs: int = 200, ax: Any = None)
 
 def separability(X: Any = None, y: Any = None, ax: Any = None) -> Any:
     """The proof: a separator with its margin, or a point common to both convex hulls."""
-    X, y = samples.overlapping() if X is None else (X, y)
+    X, y = toy_data.overlapping() if X is None else (X, y)
     proof, plane, (ax,) = decide(X, y), Plane(X, y), panels(ax, size=(5.2, 4.5))
     if proof.separable is None:
         raise InputError(f"There is no proof to draw: {proof.reason}.")

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from ..errors import InputError
-from ..methods.svdd import primal
+from ..methods.svdd.formulations import primal
 from ..solving.solve import solve
-from . import samples
+from . import toy_data
 from .canvas import BLUE, ORANGE, RED, Plane, boundary, legend, literal, panels
 
 
@@ -16,7 +16,7 @@ def svdd(
     X: Any = None, C: Any = None, kernel: Any = ("linear", "rbf"), ax: Any = None, **options: Any
 ) -> Any:
     """The boundary, and the points inside, on and outside it. Lists of C or kernels give a grid."""
-    plane = Plane(samples.two_lumps() if X is None else X)
+    plane = Plane(toy_data.two_lumps() if X is None else X)
     usual = [1, *(float(f"{k / len(plane.X):.2g}") for k in (9, 3))]
     prices = np.atleast_1d(usual if C is None else C)
     kernels = list(kernel) if isinstance(kernel, list | tuple) else [kernel]

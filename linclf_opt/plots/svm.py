@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from ..algorithms.separating import margin_state
 from ..algorithms.smo import pair_by_pair
-from ..tasks.svm import SvmTask
+from ..methods.svm.algorithm import margin_state
+from ..methods.svm.task import SvmTask
 from .canvas import BLUE, ORANGE, Plane, boundary, legend, literal, panels
 
 

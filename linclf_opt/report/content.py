@@ -12,12 +12,12 @@ from sklearn.datasets import load_wine
 
 from .. import plots
 from ..checking.results import Checked
-from ..checking.routes import equivalences
-from ..formulations import Formulation
+from ..formulations.formulation import Formulation
+from ..formulations.printing import rows_of
 from ..methods.catalogue import METHODS, Method
-from ..printing import rows_of
+from ..running.routes import equivalences
 from ..solving.compare import compare
-from ..solving.comparison import Comparison
+from ..solving.table import Comparison
 
 
 @dataclass

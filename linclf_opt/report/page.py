@@ -7,13 +7,13 @@ from pathlib import Path
 
 import jinja2
 
-from ..checking.claim import TRIALS
-from ..checking.loading import read, resolve
 from ..checking.results import Checked
-from ..checking.sweep import check
+from ..checking.searching import TRIALS
 from ..errors import InputError
-from ..jobs import Progress
 from ..methods.catalogue import METHODS
+from ..running.loading import read, resolve
+from ..running.sweep import check
+from ..support.jobs import Progress
 from .content import chapter
 from .mathml import mathml, prose
 

@@ -5,10 +5,10 @@ from math import inf, isfinite, isnan
 
 import numpy as np
 
-from ..formulations import Formulation
+from ..formulations.formulation import Formulation
+from ..formulations.task import Task
 from ..solution import TOLERANCE, WRONG, Solution
-from ..tasks.task import Task
-from .comparison import Comparison, Row
+from .table import Comparison, Row
 
 # A value that is right to TOLERANCE pins the answer to about its square root.
 ANSWER_TOLERANCE = 1e-2
@@ -84,18 +84,18 @@ def conclude(entries: list[Entry]) -> Comparison:
 def _reference(entry: Entry, entries: list[Entry]) -> Solution | None:
     """The solution whose value this entry's must match.
 
-    Routes with different objectives have different quantities. A user's formulation has none: it
-    must match one of the built-in ones or, without those, the first in the list.
+    Routes with different objectives have different quantities. A formulation that names none
+    must match one of those that do or, without those, the first in the list.
     """
     firsts: dict[str | None, Solution] = {}
     for other in entries:
         if best := other.best:
             firsts.setdefault(other.formulation.quantity, best)
-    built_in = [best for quantity, best in firsts.items() if quantity]
-    if entry.formulation.quantity or not built_in or not entry.rows:
+    named = [best for quantity, best in firsts.items() if quantity]
+    if entry.formulation.quantity or not named or not entry.rows:
         return firsts.get(entry.formulation.quantity)
     value = (entry.best or entry.rows[0]).value
-    return min(built_in, key=lambda candidate: _distance(value, candidate))
+    return min(named, key=lambda candidate: _distance(value, candidate))
 
 
 def _distance(value: float, best: Solution) -> float:

@@ -11,20 +11,21 @@ from typing import Any
 import cvxpy as cp
 import numpy as np
 
-from .. import clock, inputs
+from .. import inputs
 from ..certificates.audit import Answer, Judge
 from ..certificates.evidence import Deferred
 from ..certificates.points import Point
 from ..certificates.search.solvers import clarabel_guess
 from ..errors import NotApplicableError, NotCoveredError
 from ..expressions import tree
-from ..formulations import Formulation
-from ..quiet import unwarned
+from ..formulations.formulation import Formulation
+from ..formulations.task import Task
 from ..solution import WIDE, Bounds, Certificate, Outcome, Solution, attains, worst_of
-from ..tasks.task import Task
-from ..typed.restating import Restated
+from ..support import clock
+from ..support.silence import unwarned
+from ..typed.problem import Restated
 from .building import build_problem
-from .running import SOLVERS_SHARE, run
+from .cvxpy_calls import SOLVERS_SHARE, run
 
 DIRECT = "DIRECT"  # the "solver" of a formulation that computes its own answer
 SEARCH = "search"  # in place of a solver: the proof's own solves, whose point is the answer
@@ -110,7 +111,7 @@ def _from_formula(formulation: Formulation, task: Task, settings: Settings) -> S
 
 
 def _from_cvxpy(formulation: Formulation, task: Task, solver: str, settings: Settings) -> Solution:
-    if formulation.quantity:
+    if formulation.has_task:
         remedy = "Name no solver, or use the method's estimator: the tuned algorithms scale."
         inputs.require_small(np.size(task.given.get("X", 0)), "X for a cvxpy solver", remedy)
     restated = build_problem(formulation, _arguments(task, settings))

@@ -8,13 +8,14 @@ import numpy as np
 
 from ..errors import InputError, NotConvexError, UndefinedError
 from ..expressions import tree
-from ..formulations import Formulation
-from ..signatures import copied
-from ..typed.restating import Restated
+from ..formulations.formulation import Formulation
+from ..support.calls import copied
+from ..typed.problem import Restated
 
 
 def build_problem(formulation: Formulation, arguments: dict[str, Any]) -> Restated:
-    typed = formulation(**(arguments if formulation.quantity else copied(arguments)))
+    # A task makes arguments of its own. Otherwise they are the caller's, which must not change.
+    typed = formulation(**(arguments if formulation.has_task else copied(arguments)))
     if not isinstance(typed, cp.Problem):
         raise InputError(
             f"{formulation.name} must return a cvxpy Problem, but returned "

@@ -1,24 +1,24 @@
 """Solve several formulations on several solvers."""
 
 from collections.abc import Sequence
-from contextlib import nullcontext, suppress
+from contextlib import suppress
 from dataclasses import replace
 from math import isnan
 from threading import RLock
 from typing import Any
 
-from .. import clock
 from ..errors import InputError, NotApplicableError
-from ..formulations import Formulation, as_formulation
-from ..jobs import Interrupted, Progress, run_jobs
-from ..signatures import accepted
+from ..formulations.formulation import Formulation, as_formulation
+from ..formulations.task import Task
 from ..solution import WRONG, Solution
-from ..tasks.task import Task
+from ..support import clock
+from ..support.calls import accepted
+from ..support.jobs import Interrupted, Progress, run_jobs
 from .agreement import Entry, conclude
 from .attempt import DIRECT, Settings, attempt
-from .comparison import Comparison, Row
 from .solve import first_verified, solvers_for
 from .solvers import installed
+from .table import Comparison, Row
 
 TIGHT = "tight"  # in place of a solver: whichever verifies when asked for more digits
 _one_at_a_time = RLock()  # users' formulations may share variables, which threads would overwrite
@@ -111,7 +111,7 @@ def _solvers(formulation: Formulation, named: list[str] | None, condition: bool)
 
 def _solve(formulation: Formulation, task: Task, solver: str, settings: Settings) -> Row | None:
     try:
-        with nullcontext() if formulation.quantity else _one_at_a_time:
+        with _one_at_a_time:
             if solver != TIGHT:
                 return _row(attempt(formulation, task, solver, settings))
             solution, _ = first_verified(formulation, task, settings)
@@ -119,7 +119,7 @@ def _solve(formulation: Formulation, task: Task, solver: str, settings: Settings
     except NotApplicableError as error:
         return _refused(str(error).replace(solver, "The solver", 1), formulation, solver)
     except (Exception, SystemExit) as error:
-        if isinstance(error, InputError) and formulation.quantity:
+        if isinstance(error, InputError) and formulation.has_task:
             raise  # bad data is the user's to mend, not a row in the table
         return _failed(f"{type(error).__name__}: {error}", formulation, task, solver, settings)
 

@@ -7,10 +7,10 @@ from time import perf_counter
 from typing import Any
 
 from ..errors import InputError, NotApplicableError, NotVerifiedError
-from ..formulations import Formulation, as_formulation
-from ..signatures import parameters
+from ..formulations.formulation import Formulation, as_formulation
+from ..formulations.task import Task
 from ..solution import Solution
-from ..tasks.task import Task
+from ..support.calls import parameters
 from .attempt import DIRECT, SEARCH, Settings, attempt
 from .solvers import installed
 

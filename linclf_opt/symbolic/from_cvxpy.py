@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
 from hashlib import blake2b
+from types import SimpleNamespace
 from typing import Any
 
 import cvxpy as cp
@@ -14,6 +15,7 @@ import numpy as np
 import scipy.sparse as sp
 from cvxpy.atoms.elementwise.elementwise import Elementwise
 
+from ..atoms import ATOMS
 from ..expressions.tree import (
     EQUALITIES,
     INEQUALITIES,
@@ -365,7 +367,16 @@ def _repeated(read: Reader, node: Node, inner: Tensor) -> Tensor:
     return arrays.broadcast(inner, [new if old == ONE else old for old, new in pairs])
 
 
+ALGEBRA = SimpleNamespace(
+    times=times,
+    exp=partial(call, EXP),
+    log=partial(call, LOG),
+    log1p=lambda u: call(LOG, ONE + u),
+    abs=partial(call, ABS),
+    relative_entropy=lambda u, v: relative_entropy(u, as_poly(v)),
+)
 RULES: dict[str, Callable[..., Tensor]] = {
+    **{name: _each(partial(atom.formula, ALGEBRA)) for name, atom in ATOMS.items()},
     "AddExpression": _each(lambda *entries: total(entries)),
     "NegExpression": _each(Poly.__neg__),
     "multiply": _each(times),
@@ -375,14 +386,6 @@ RULES: dict[str, Callable[..., Tensor]] = {
     "reshape": lambda read, n, inner: arrays.reshaped(inner, n.shape, n.order, read.sizes.value),
     "Trace": lambda read, node, inner: arrays.trace(inner),
     "Sum": _along_axis(Poly.summed),
-    "abs": _each(partial(call, ABS)),
-    "exp": _each(partial(call, EXP)),
-    "log": _each(partial(call, LOG)),
-    "log1p": _each(lambda u: call(LOG, ONE + u)),
-    "logistic": _each(lambda u: call(LOG, ONE + call(EXP, u))),
-    "entr": _each(lambda u: -times(u, call(LOG, u))),
-    "rel_entr": _each(relative_entropy),
-    "kl_div": _each(lambda u, v: relative_entropy(u, v) - u + v),
     "maximum": _each(partial(call, MAXIMUM)),
     "minimum": _each(partial(call, MINIMUM)),
     "HuberAtom": lambda read, node, u: entrywise(partial(call, HUBER), u, read(node.M)),

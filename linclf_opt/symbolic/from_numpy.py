@@ -14,21 +14,7 @@ from . import arrays
 from .arrays import Irregular, entrywise
 from .from_cvxpy import raised
 from .functions import call, divided, norm, over, power, times
-from .terms import (
-    ABS,
-    EXP,
-    LOG,
-    MAX,
-    MAXIMUM,
-    MIN,
-    MINIMUM,
-    ONE,
-    ZERO,
-    Index,
-    Poly,
-    Tensor,
-    fresh,
-)
+from .terms import ABS, EXP, LOG, MAX, MAXIMUM, MIN, MINIMUM, ONE, ZERO, Index, Poly, Tensor, fresh
 
 Of = Callable[[Any], Tensor]
 

@@ -15,8 +15,8 @@ import numpy as np
 
 from ..errors import InputError, NotApplicableError
 from ..expressions import tree
-from ..quiet import no_prints, unwarned
-from ..signatures import accepted, call, copied, parameters, required
+from ..support.calls import accepted, call, copied, parameters, required
+from ..support.silence import no_prints, unwarned
 from .terms import Poly, Symbol, as_poly, size_named
 from .values import Values
 

@@ -4,6 +4,7 @@ The function itself and its module are left as they are.
 """
 
 import builtins
+import re
 import sysconfig
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -14,7 +15,7 @@ from typing import Any
 import cvxpy as cp
 import numpy as np
 
-from ..python_names import call_with_locals
+from ..support.variable_names import call_with_locals
 from .terms import Call
 from .trace import Trace, found_in
 from .traced import Traced, Untraceable
@@ -216,7 +217,7 @@ def _named_calls(arrays: list[Traced]) -> set[str]:
 def _in_library(function: FunctionType) -> bool:
     module = function.__module__ or ""
     if module.startswith("linclf_opt."):
-        return not module.startswith("linclf_opt.methods.")
+        return not re.fullmatch(r"linclf_opt\.methods\.(notation|\w+\.formulations)", module)
     return function.__code__.co_filename.startswith(LIBRARIES)
 
 

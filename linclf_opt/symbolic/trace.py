@@ -33,14 +33,7 @@ from .terms import (
     Tensor,
     as_poly,
 )
-from .traced import (
-    IN_PLACE,
-    Traced,
-    TracedConstraint,
-    TracedObjective,
-    TracedProblem,
-    Untraceable,
-)
+from .traced import IN_PLACE, Traced, TracedConstraint, TracedObjective, TracedProblem, Untraceable
 
 OPPOSITES = {"less": np.greater_equal, "less_equal": np.greater, "equal": np.not_equal}
 OPPOSITES |= {"greater_equal": np.less, "greater": np.less_equal, "not_equal": np.equal}

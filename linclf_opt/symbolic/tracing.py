@@ -16,10 +16,10 @@ import numpy as np
 
 from ..errors import InputError, NotApplicableError, NotConvexError
 from ..expressions import tree
-from ..python_names import call_naming
-from ..quiet import no_prints, unwarned
-from ..signatures import copied, required
-from ..typed.restating import readable
+from ..support.calls import copied, required
+from ..support.silence import no_prints, unwarned
+from ..support.variable_names import call_naming
+from ..typed.problem import readable
 from .from_cvxpy import Reader
 from .layouts import Layout, name_of
 from .problems import Form

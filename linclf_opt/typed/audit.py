@@ -7,7 +7,7 @@ import cvxpy as cp
 from ..certificates import audit as certificates
 from ..errors import InputError, NotConvexError
 from ..solution import Certificate
-from .restating import Restated
+from .problem import Restated
 
 
 def audit(problem: cp.Problem, time_limit: float | None = None) -> Certificate:

@@ -9,10 +9,10 @@ import numpy as np
 import qdldl
 import scipy.sparse as sp
 
-from ... import clock
 from ...arithmetic.numbers import Interval
 from ...inputs import Array
 from ...solution import TOLERANCE
+from ...support import clock
 from ..core.program import System
 from ..core.verdicts import Witness
 from .local import Local, is_inside, look

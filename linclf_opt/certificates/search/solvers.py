@@ -11,8 +11,8 @@ import clarabel
 import numpy as np
 import scipy.sparse as sp
 
-from ... import clock
 from ...inputs import Array
+from ...support import clock
 from ..core import cones
 from ..core.program import Program, System
 from .geometry import shape_of

@@ -13,10 +13,10 @@ import scipy.sparse as sp
 from flint import fmpq, fmpq_mat
 from scipy.sparse.csgraph import connected_components, maximum_bipartite_matching
 
-from ... import clock
 from ...arithmetic.matrices import Matrix
 from ...arithmetic.numbers import Exact, Interval, U
 from ...inputs import Array
+from ...support import clock
 from ..core.program import System
 from ..core.verdicts import Witness
 from .local import Local, is_inside, look

@@ -1,0 +1,10 @@
+"""Least squares"""
+
+CHAPTER = 1
+SYMBOLS = {
+    "X": "the data: n points x_i as rows, with d features each",
+    r"\tilde{X}": "X with a first column of ones",
+    "T": "the labels: row i is 1 in the column of point i's class, and 0 elsewhere",
+    "W": "the weights, one column a class. The first row is the bias",
+    r"\Lambda": "the dual's variable, which is the residual at the optimum",
+}

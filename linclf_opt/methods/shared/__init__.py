@@ -1,0 +1,1 @@
+"""What several methods use to prepare their data and to bound their optima."""

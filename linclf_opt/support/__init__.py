@@ -1,0 +1,1 @@
+"""Plumbing that knows no mathematics: time limits, processes, and calls to users' functions."""
