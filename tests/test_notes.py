@@ -170,6 +170,45 @@ def test_what_is_not_plainly_meant_as_a_pair_is_not_refuted(tmp_path, problems):
     assert not verdicts(tmp_path, displays(*problems))
 
 
+@pytest.mark.parametrize(
+    ("right", "wrong", "written", "expected"),
+    [
+        (r"\|w\|^2", r"\|w\|", "½‖w‖", "½‖w‖²"),
+        ("w^T x_i", "x_i", "yᵢ(xᵢ + b) ≥ 1 - ξᵢ", "yᵢ(wᵀxᵢ + b) ≥ 1 - ξᵢ"),
+        (r"C \sum", r"\sum", "+ Σᵢ ξᵢ", "+ C Σᵢ ξᵢ"),
+    ],
+)
+def test_a_misprint_in_the_primal_is_named(tmp_path, right, wrong, written, expected):
+    primal = (
+        r"\min \frac12 \|w\|^2 + C \sum_i \xi_i "
+        r"\text{ s.t. } y_i (w^T x_i + b) \ge 1 - \xi_i, \xi_i \ge 0"
+    )
+    (path := tmp_path / "n.md").write_text(displays(primal.replace(right, wrong), SOFT_DUAL))
+    (step,) = check_note(path, 0, 20).steps.values()
+    (difference,) = step.finding.differences
+    assert step.false and step.finding.counterexample
+    assert (difference.place, difference.written, difference.expected) == (
+        "primal",
+        written,
+        expected,
+    )
+
+
+def test_an_index_without_its_sum_fails_and_shows_the_mend(tmp_path, command):
+    dual = HARD_DUAL.replace(r"\sum_{i,j}", r"\sum_i \sum_i")
+    (path := tmp_path / "n.md").write_text(displays(HARD, dual))
+    result = command("check", path)
+    assert result.exit_code == 1 and "misprint" in result.stdout and "Σᵢ Σⱼ" in result.stdout
+
+
+def test_a_model_may_be_defined_long_before_and_again_later(tmp_path):
+    text = "$y(x) = w^T x + b$" + " and $z = 1$" * 20 + r", $y(x) = \sum_n a_n k(x, x_n)$" + "\n"
+    primal = r"\min \frac12 \|w\|^2 \text{ s.t. } t_i y(x_i) \ge 1"
+    assert verdicts(tmp_path, text + displays(primal, HARD_DUAL.replace("y_", "t_"))) == {
+        3: "proved"
+    }
+
+
 def test_a_problem_may_span_displays_and_prose_in_any_language(tmp_path):
     text = r"""引入松弛变量 $\xi_i \ge 0$，则有
 $$\min_{w,b} \frac12 \|w\|^2 + C \sum_i \xi_i$$

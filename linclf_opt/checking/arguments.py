@@ -20,7 +20,11 @@ from ..symbolic.layouts import LABELS, Layout, layout_of
 from ..symbolic.terms import Entry, Poly, Symbol, Tensor, fresh, term, total
 from ..symbolic.tracing import LENGTHS
 
-GRAM, SIGNED_GRAM, ROWS = r"K|G|(?i:gram|kernel|k_?mat)\w*", r"[QHP]", r"[nmN]|n_samples"
+GRAM, SIGNED_GRAM, ROWS = (
+    r"K|G|(?i:gram|kernel|k_?mat)\w*",
+    r"[QHP](_[A-Za-z])?",
+    r"[nmN]|n_samples",
+)
 SYNONYMS = {"targets": "real"}
 Symbols = Mapping[str, Symbol]
 

@@ -62,7 +62,8 @@ class StepResult:
 
     def evidence(self) -> list[str]:
         shown = self.finding if self.misstated is None else self.misstated
-        return shown.evidence() if shown is not None and shown.verdict == "refuted" else []
+        wrong = shown is not None and (shown.verdict == "refuted" or shown.differences)
+        return shown.evidence() if shown is not None and wrong else []
 
     @property
     def summary(self) -> str:
@@ -165,7 +166,13 @@ class Checked:
             words += f", if {', '.join(finding.assumptions)}" * bool(
                 finding.assumptions and not step.false
             )
-            rows.append((name.rstrip("'"), finding.headline, words, step.evidence()))
+            word = finding.headline
+            if finding.verdict == "inconclusive":
+                word, words = (
+                    "misprint",
+                    f"with one change, {finding.claim.removeprefix('this is ')}",
+                )
+            rows.append((name.rstrip("'"), word, words, step.evidence()))
         rows.sort(key=lambda row: (row[0].rpartition(":")[0], int(row[0].rpartition(":")[2])))
         width, lines = max((len(row[0]) for row in rows), default=0), []
         for place, word, why, more in rows:

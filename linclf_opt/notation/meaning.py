@@ -35,7 +35,7 @@ from ..symbolic.terms import (
 )
 from .clauses import Range
 from .grammar import Formula, Item, Product, lone, parse
-from .names import Mention, exponent, is_transpose, limits
+from .names import NESTED, Mention, exponent, is_transpose, limits
 from .tokens import Token, source_of
 
 FUNCTION_LETTERS = r"(f|g|h|l|L|J|F|sigma|psi|Omega)(_.*)?"
@@ -101,7 +101,7 @@ class Meaning:
         ]
         letters = limits(sums[0]).keys() - scope.indices.keys() if sums else set()
         reach = 0
-        for k, (_, other) in enumerate(later, 1):
+        for k, (_, other) in enumerate(later if letters else (), 1):
             if any(
                 item.kind == "FUNC"
                 and item.token
@@ -450,7 +450,7 @@ class Meaning:
         ranges = limits(item)
         if item.token.text != "sum" and not ranges.keys() <= {*self.names.free([body[0][1]])}:
             raise self.misfit(
-                "it has a min or a max over variables inside another",
+                NESTED,
                 "State the problem with one of them alone.",
             )
         if not ranges:

@@ -10,6 +10,7 @@ from .grammar import Formula, Item, items_in, parse
 from .tokens import Token, unreadable
 
 DECORATIONS = {"times": "star", "plus": "plus", "minus": "minus", "vee": "minus", "wedge": "plus"}
+NESTED = "it has a min or a max over variables inside another"
 Place = tuple[str, int]  # an index's letter, or "" for a fixed place, and what is added to it
 
 
@@ -206,6 +207,13 @@ def limits(item: Item) -> dict[str, Range]:
         r"a∈\((?P<end>a)\)",
     )
     found = next(filter(None, (re.fullmatch(pattern, shape) for pattern in patterns)), None)
+    if (
+        found is None
+        and item.token
+        and item.token.text != "sum"
+        and re.search(r"<1|^[^∈=]*$", shape)
+    ):
+        raise unreadable(NESTED, below, "State the problem with one of them alone.")
     if found is None or ("<" in shape and any(t.text == "lt" for t in below)):
         raise unreadable(
             "it runs over a set that is not given", below, "Write its range as i = 1 to n."

@@ -1,6 +1,7 @@
 """Gather the problems in a document, also where one spans several formulas."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -28,6 +29,10 @@ CITATION = re.compile(
     r"(?i)\W*(?:subject to|s\.t\.|under|约束|满足)[^.。\n(（\\]{0,40}"
     rf"(?P<numbers>(?:(?:{REFERENCE})(?:[\s,~和与、]|and)*)+)"
 )
+MODEL = re.compile(  # f(x) = w..., after at most the start of an environment and a font
+    r"(\\begin\S+)?\W*(\\[a-z]+\W*)?[fyhg]\b[^=()]{0,20}\([^=]{1,40}=[^=]{0,20}"
+    r"(?<![a-z])(w|omega|theta|beta)\b"
+)
 NEARBY = 14  # formulas on either side, in which a letter's definition is sought
 SHORT = 60  # characters of prose that may stand between a goal and its constraints
 
@@ -40,6 +45,8 @@ class Passage:
     latex: str
     problem: Written | None = None
     error: UnreadableError | None = None
+    tokens: tuple[Token, ...] = ()
+    sense: int = 0  # that the prose gives it, if it has no min or max
     explicit: bool = True  # whether it has its own min or max, and is not only a named function
     definitions: list[Clause] = field(default_factory=list)  # the nearest first
     following: list[Clause] = field(default_factory=list)  # relations just after it
@@ -61,6 +68,7 @@ class _Text:
         self.formulas, self.macros = document.formulas, document.macros
         self._tokens: dict[int, list[Token] | UnreadableError] = {}
         self._definitions: dict[int, list[Clause]] = {}
+        self._models = [k for k, f in enumerate(self.formulas) if MODEL.match(f.latex)]
 
     def tokens(self, k: int) -> list[Token]:
         if k not in self._tokens:
@@ -83,6 +91,11 @@ class _Text:
                 else []
             )
         return self._definitions[k]
+
+    def functions_before(self, k: int) -> list[Clause]:
+        """A model such as y(x) = w'x + b is defined once, however long before its use."""
+        places = self._models[: bisect_left(self._models, k)][:-NEARBY:-1]
+        return [clause for j in places for clause in self.definitions(j)]
 
 
 def passages_in(document: Document) -> list[Passage]:
@@ -110,6 +123,7 @@ def passages_in(document: Document) -> list[Passage]:
                 passage.definitions = [
                     c for j in near if not k <= j < end for c in text.definitions(j)
                 ]
+                passage.definitions += text.functions_before(k - NEARBY)
                 passage.following = _relations(text, range(end, min(end + 6, len(text.formulas))))
                 passage.preceding = _relations(text, range(k - 1, max(k - 9, -1), -1))
                 found.append(passage)
@@ -228,8 +242,9 @@ def _problems(tokens: list[Token], sense: int, blank: Passage) -> Iterator[Passa
         shape = codes(part)
         shared = part[shape.index("S") :] if "S" in shape else shared
         passage = Passage(blank.formula, blank.latex, explicit=blank.explicit)
+        passage.tokens, passage.sense = tuple(part if "S" in shape else part + shared), sense
         try:
-            passage.problem = written(part if "S" in shape else part + shared, sense)
+            passage.problem = written(passage.tokens, sense)
         except UnreadableError as error:
             passage.error = error
         if (not blank.formula.place or _is_more_than_a_name(part)) and (

@@ -91,6 +91,7 @@ WORDS = _each(
     NOTHING="arg",
     END="shownfor",  # the rest of one of our own prints is a remark
 )
+WORDS |= {name: ("NAME", name) for name in GREEK if len(name) > 3 and name.islower()}
 
 
 def _listed(commands: str) -> list[str]:

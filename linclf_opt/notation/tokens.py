@@ -256,6 +256,8 @@ def _merged(tokens: list[Token]) -> list[Token]:
             done[-1] = Token("BARS", "", "||")
         elif t.kind == "PUORG" and (start := _idle_brace(done)) is not None:
             del done[start]
+        elif last.kind == "COMMA" and t.kind == "REL":  # a stray comma
+            done[-1] = t
         elif t.kind != "NOTHING":
             done.append(t)
     return done

@@ -7,11 +7,13 @@ from pathlib import Path
 from ..errors import InputError, UnreadableError
 from ..formulations.formulation import Formulation
 from ..formulations.written import formulation_of
-from ..notation.clauses import Clause, Written, codes
+from ..notation.clauses import Clause, Written, codes, written
 from ..notation.documents import document_at
 from ..notation.grammar import lone
+from ..notation.misprints import Change
 from ..notation.passages import Passage, passages_in
 from ..notation.roles import SLACKS
+from ..notation.tokens import is_goal
 
 
 @dataclass(eq=False)
@@ -29,6 +31,20 @@ class Entry:
     def place(self) -> str:
         return self.passage.formula.place
 
+    @property
+    def is_saddle(self) -> bool:
+        """Whether it is a step such as max min L, between a primal and its dual."""
+        shape = "".join("m" if is_goal(t) else t.kind[0] for t in self.passage.tokens)
+        return bool(re.match("mS?G*mS", shape))  # S is a subscript, and G a gap
+
+    def mended(self, change: Change) -> "Entry":
+        passage = replace(self.passage, tokens=tuple(change.applied(self.passage.tokens)))
+        try:
+            passage.problem = written(passage.tokens, passage.sense)
+        except UnreadableError:
+            passage.problem = None
+        return entry_of(passage)
+
     def beside(self, other: "Entry") -> Formulation:
         assert self.passage.problem and other.problem
         known = other.problem.stated.layout.symbols
@@ -44,21 +60,24 @@ class Entry:
 
 
 def entries_of(path: Path) -> list[Entry]:
-    entries, document = [], document_at(path)
-    for passage in passages_in(document):
-        entries.append(entry := Entry(passage))
-        functions = [c for c in passage.definitions if len(c.chain.sides[0][0][0][1]) > 1]
-        try:
-            if passage.problem:
-                passage.problem = _with_slacks(
-                    passage.problem, passage.preceding + passage.following
-                )
-                name = f"the problem at line {passage.formula.line}"
-                entry.problem = formulation_of(passage.problem, name, None, functions)
-                passage.explicit &= _has_its_listed_variables(passage.problem, entry.problem)
-        except UnreadableError as error:
-            passage.error, error.line = error, passage.formula.line
-    return entries
+    return [entry_of(passage) for passage in passages_in(document_at(path))]
+
+
+def entry_of(passage: Passage) -> Entry:
+    entry = Entry(passage)
+    functions = [c for c in passage.definitions if len(c.chain.sides[0][0][0][1]) > 1]
+    try:
+        if passage.problem:
+            # f(x) may be defined twice. The one in the objective's own letters comes first.
+            own = {t.text for t in passage.problem.tokens if t.kind == "NAME"} - {"x", "y"}
+            functions.sort(key=lambda c: own.isdisjoint(t.text for t in c.tokens))
+            passage.problem = _with_slacks(passage.problem, passage.preceding + passage.following)
+            name = f"the problem at line {passage.formula.line}"
+            entry.problem = formulation_of(passage.problem, name, None, functions)
+            passage.explicit &= _has_its_listed_variables(passage.problem, entry.problem)
+    except UnreadableError as error:
+        passage.error, error.line = error, passage.formula.line
+    return entry
 
 
 def _has_its_listed_variables(problem: Written, read: Formulation) -> bool:
