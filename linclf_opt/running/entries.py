@@ -7,7 +7,7 @@ from pathlib import Path
 from ..errors import InputError, UnreadableError
 from ..formulations.formulation import Formulation
 from ..formulations.written import formulation_of
-from ..notation.clauses import Clause, Written, codes, written
+from ..notation.clauses import INDICES, Clause, Written, codes, written
 from ..notation.documents import document_at
 from ..notation.grammar import lone
 from ..notation.misprints import Change
@@ -34,8 +34,10 @@ class Entry:
     @property
     def is_saddle(self) -> bool:
         """Whether it is a step such as max min L, between a primal and its dual."""
-        shape = "".join("m" if is_goal(t) else t.kind[0] for t in self.passage.tokens)
-        return bool(re.match("mS?G*mS", shape))  # S is a subscript, and G a gap
+        marks = [t for t in self.passage.tokens if t.kind != "GAP"][:4]
+        if [is_goal(t) or t.kind for t in marks] != [True, "SUB", True, "SUB"]:
+            return False
+        return not any(t.text in (*INDICES, "1") for t in marks[3].inner[:1])
 
     def mended(self, change: Change) -> "Entry":
         passage = replace(self.passage, tokens=tuple(change.applied(self.passage.tokens)))
