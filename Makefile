@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN = .venv/bin
 
-.PHONY: demo test lint
+.PHONY: demo test lint reference
 
 demo: .venv/installed
 	$(BIN)/linclf-opt check svdd --step dual_as_often_printed --step the_dual
@@ -14,6 +14,9 @@ lint: .venv/installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+reference: .venv/installed
+	$(BIN)/python docs/reference.py > docs/reference.md
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv

@@ -1,4 +1,4 @@
-"""What the methods are for: classifiers, projections and balls, in the user's units."""
+"""What a method returns to be used on new points: a classifier, a projection or a ball."""
 
 from dataclasses import dataclass, field
 from typing import Any

@@ -10,7 +10,7 @@ from .errors import InputError, NotApplicableError
 
 Array: TypeAlias = NDArray[Any]
 
-MAX_DENSE_ENTRIES = 25_000_000
+MAX_DENSE_ENTRIES = 25_000_000  # 200 MB, which cvxpy and a solver copy several times
 
 
 def matrix(X: Any, name: str = "X") -> Array:

@@ -12,7 +12,7 @@ TOLERANCE = 1e-6  # the promise: a verified value is this close to the optimum, 
 # Near an optimum the value is quadratic in the error, so multipliers get the square root.
 MULTIPLIER_TOLERANCE = TOLERANCE**0.5
 WRONG = 100 * TOLERANCE  # a value that is provably this far off is called wrong
-EPS = 2.0**-52
+EPS = 2.0**-52  # the distance from 1 to the next float
 WIDE = "unchecked: the optimum is only known to lie in"
 
 # What bounds rest on, from the weakest: their author's word, a proof for data that may each have
@@ -63,10 +63,13 @@ def worst_of(*checks: Check) -> tuple[Check, ...]:
 
 @dataclass(frozen=True)
 class Bounds:
-    """An interval that contains the optimum.
+    """An interval [`lower`, `upper`] that contains the optimal value.
 
-    No error is small relative to zero. So where both ends are exactly zero, and only there,
-    errors are measured against `unit`, the natural size of the objective.
+    `basis` says why it does: "exact" if that is proved for the data as given, "allowance" if for
+    data within rounding of those, and "stated" if it rests on someone's word.
+
+    No error is small relative to zero. So where both ends are exactly zero, and only there, errors
+    are measured against `unit`, the natural size of the objective.
     """
 
     lower: float = -inf
@@ -126,11 +129,13 @@ class Bounds:
 
 @dataclass(frozen=True)
 class Certificate:
-    """The checks on one answer, recomputed from the data. It never trusts the solver's status.
+    """What was checked about one answer. It is recomputed from the data, whatever the solver says.
 
-    `proved`: the optimum for exactly your data lies in [`lower`, `upper`], and the value is within
-    1e-6 of both. `verified`: the same, but the data may each have moved by a few units in the last
-    place. `reason` says why an answer is not verified.
+    `proved` is true if the optimal value, for exactly your data, lies in [`lower`, `upper`], and
+    the answer's value is within a relative 1e-6 of both. `verified` is the same, except that each
+    number in the data may have moved by a few units in its last place. `gap` bounds the value's
+    relative error, and `reason` says why an answer is not verified. The certificate itself is true
+    if verified.
     """
 
     checks: tuple[Check, ...] = ()
@@ -166,7 +171,10 @@ class Certificate:
         return "; ".join(filter(None, [*failures, self.unchecked]))
 
     def script(self) -> str:
-        """For a proved LP or QP: a program that rechecks it with the standard library alone."""
+        """The source of a program that rechecks the proof with Python's standard library alone.
+
+        Raises ValueError unless the problem is a proved linear or quadratic program.
+        """
         if not self.proved:
             raise ValueError(f"There is no proof to recheck: {self.reason or self._headline}.")
         if self.evidence is None:
@@ -218,7 +226,11 @@ def certify(value: float, bounds: Bounds, *checks: Check, why: str = "") -> Cert
 
 @dataclass(frozen=True)
 class Outcome:
-    """What a closed form or a tuned algorithm returns, to be judged like any solver's answer."""
+    """What a closed form or a tuned algorithm returns, to be judged like any solver's answer.
+
+    `value` is the objective, and `values` maps each variable's name to its value. If the algorithm
+    knows that it has failed, `unchecked` says why, and the answer is not verified.
+    """
 
     value: float
     values: dict[str, Any] = field(default_factory=dict)
@@ -234,7 +246,13 @@ class Outcome:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Solution:
-    """One solve of one formulation. Every number is in the user's units."""
+    """The result of `solve`, in the units of your data.
+
+    `value` is the objective. `values` and `multipliers` are dicts by name, and `solution["w"]`
+    looks in both. `status` is what the solver claims, `certificate` is what we checked, and
+    `verified` is its verdict. For a built-in method, `answer` is the classifier, projection or
+    ball. For an infeasible problem, `conflict` names constraints that cannot hold together.
+    """
 
     formulation: str
     solver: str

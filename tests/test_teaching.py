@@ -1,14 +1,18 @@
 import os
+import re
 import shutil
+from itertools import product
 
 import matplotlib.pyplot as plt
 import numpy as np
 import pytest
 from conftest import load
+from selenium import webdriver
 from test_checking import CHAIN
 
 import linclf_opt as lo
 from linclf_opt.methods.catalogue import METHODS
+from linclf_opt.report.mathml import mathml
 
 X, y = load("iris")
 LABELS = np.array(["$a", "_b", r"$\oops$"])[y]
@@ -59,35 +63,61 @@ def test_the_report_covers_every_method_and_keeps_text_as_text(reports):
     assert not any(markup in users for markup in ("<script", "<img src=x", "javascript:"))
     assert "as written: each solver gets the raw data" in bundled and "conditioned:" in bundled
     assert all(f.name in bundled for method in METHODS for f in method.formulations)
+    assert "the within-class scatter" in bundled
     assert "<code>" not in bundled and "\\" not in bundled
 
 
-@pytest.mark.xdist_group("reports")
-@pytest.mark.skipif(
-    not (shutil.which("chromium") and shutil.which("chromedriver")), reason="needs Chromium"
-)
-def test_the_report_in_a_browser(reports):
-    from selenium import webdriver
-
+def chromium():
     options = webdriver.ChromeOptions()
     options.binary_location = shutil.which("chromium")
     flags = ["headless", "disable-gpu", "disable-background-networking", "disable-component-update"]
     for flag in flags + ["no-sandbox"] * (hasattr(os, "geteuid") and os.geteuid() == 0):
         options.add_argument(f"--{flag}")
-    options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
-    with webdriver.Chrome(
-        options, webdriver.ChromeService(shutil.which("chromedriver"))
-    ) as browser:
-        phone = {"width": 390, "height": 800, "deviceScaleFactor": 1, "mobile": False}
-        browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", phone)
-        for path in reports:
-            browser.get(path.as_uri())
-            assert (
-                browser.get_log("browser") == []
-            )  # a request that the page's policy blocks is logged
-            assert (
-                browser.execute_script("return performance.getEntriesByType('resource').length")
-                == 0
-            )
-            assert browser.execute_script("return document.documentElement.scrollWidth") <= 390
-            assert browser.execute_script("return [...document.images].every(i => i.naturalWidth)")
+    return webdriver.Chrome(options, webdriver.ChromeService(shutil.which("chromedriver")))
+
+
+def firefox():
+    options = webdriver.FirefoxOptions()
+    options.binary_location = shutil.which("firefox-esr")
+    options.add_argument("--headless")
+    return webdriver.Firefox(options, webdriver.FirefoxService(shutil.which("geckodriver")))
+
+
+BROWSERS = {chromium: ("chromium", "chromedriver"), firefox: ("firefox-esr", "geckodriver")}
+FAULTS = """
+const all = selector => [...document.querySelectorAll(selector)], page = document.documentElement;
+return {
+  requests: performance.getEntriesByType('resource').length,
+  overflow: page.scrollWidth - page.clientWidth,
+  clipped: all('.solves > div').filter(e => e.scrollWidth > e.clientWidth + 1).length,
+  unseen: all('math').filter(e => e.textContent.trim() && !e.getBoundingClientRect().width).length,
+  // A label of 9 points is 12 pixels high where a figure has its natural width.
+  tiny: all('img').filter(e => !(12 * e.width / e.naturalWidth >= 8.5)).length,
+}"""
+
+
+@pytest.mark.xdist_group("reports")
+@pytest.mark.parametrize("start", BROWSERS, ids=lambda start: start.__name__)
+def test_the_report_fits_a_phone_and_a_desktop(reports, start):
+    if not all(map(shutil.which, BROWSERS[start])):
+        pytest.skip(f"needs {' and '.join(BROWSERS[start])}")
+    with start() as browser:
+        for path, width in product(reports, (390, 1200)):
+            frame = path.with_name("frame.html")  # since a window cannot be as narrow as a phone
+            frame.write_text(f'<iframe src="{path.name}" width="{width}" height="800"></iframe>')
+            browser.get(frame.as_uri())
+            browser.switch_to.frame(0)
+            assert {k: v for k, v in browser.execute_script(FAULTS).items() if v} == {}, width
+
+
+@pytest.mark.parametrize(
+    ("latex", "shown"),
+    [
+        (r"\begin{aligned} a &= b \\ c &= d \end{aligned}", "a=bc=d"),
+        (r"\arg\min_x x", "argminxx"),
+        (r"\mathbf{w}", "𝐰"),
+        (r"\text{a\textless{}b\^{}c}", "a<b^c"),
+    ],
+)
+def test_what_people_write_is_typeset(latex, shown):
+    assert re.sub(r"\s|\(\d\)", "", mathml(latex).striptags()) == shown

@@ -22,7 +22,7 @@ from .jit import Hot, each
 from .threads import split
 
 NAMES = ("linear", "rbf", "poly", "sigmoid", "precomputed")
-TILE = 256, 384
+TILE = 256, 384  # rows and columns of a piece that fits in a 1 MB cache
 EXPM1 = 32 * U  # the relative error of our expm1. A test compares it with exact arithmetic
 
 

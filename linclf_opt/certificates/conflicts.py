@@ -66,8 +66,9 @@ class Conflict:
         lines = []
         for (name, _), group in groupby(self.members, lambda m: (m.name, m.position)):
             members = list(group)
-            rows = [str(member.row) for member in members if member.row is not None]
-            line = name + (f", row{'s' * (len(rows) > 1)} {', '.join(rows)}" if rows else "")
+            rows = [member.row for member in members if member.row is not None]
+            listed = ", ".join(map(str, rows if weights else _runs(rows)))
+            line = name + (f", row{'s' * (len(rows) > 1)} {listed}" if rows else "")
             if weights:
                 line += f"  (times {', '.join(f'{member.weight:.4g}' for member in members)})"
             lines.append(line)
@@ -134,3 +135,10 @@ def _weighted(members: list[Member], proof: Prover, kept: Array) -> list[Member]
     ray, weights = proof.lower.witnesses[0].floats, np.zeros(len(kept))
     weights[kept] = ray[1:] / proof.program.lagrangian.estimate(ray)[0]
     return [replace(member, weight=float(weights[member.own[0]])) for member in members]
+
+
+def _runs(rows: list[Any]) -> list[str]:
+    """Such as "0 to 17" for rows that follow each other."""
+    groups = groupby(enumerate(rows), lambda at: at[1] - at[0] if isinstance(at[1], int) else at)
+    runs = ([str(row) for _, row in group] for _, group in groups)
+    return [f"{run[0]} to {run[-1]}" if len(run) > 2 else ", ".join(run) for run in runs]

@@ -1,4 +1,4 @@
-"""How each kind of cvxpy constraint becomes rows of a program, and its multipliers theirs."""
+"""Turn each kind of cvxpy constraint into rows of our standard form, and back again."""
 
 from dataclasses import dataclass, replace
 from typing import Any

@@ -6,6 +6,7 @@ values, a generator such as `lambda rng, n, d: ...`, or real data.
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from inspect import getdoc, signature
 from typing import Any
 
 import numpy as np
@@ -29,7 +30,7 @@ Function = Callable[..., Any]
 def equivalent(
     f: Any, g: Any, *, map: Function | None = None, transform: Function | None = None, **where: Any
 ) -> Claim:
-    """The formulations f and g have the same optimal value.
+    """The claim that the formulations f and g have the same optimal value.
 
     `transform(value, ...)` takes f's value to g's. `map(solution, ...)` takes f's solution to a
     dict of g's variables, which must then be optimal for g. Both may ask for the data by name.
@@ -53,10 +54,11 @@ def equivalent(
 
 
 def is_dual(primal: Any, dual: Any, **where: Any) -> Claim:
-    """`dual` is the Lagrange dual of `primal`. Each is a function, a formulation or LaTeX.
+    """The claim that `dual` is the Lagrange dual of `primal`.
 
-    It may use other letters, scale or eliminate multipliers, or minimise the negative. The
-    arguments are generated from their use. To overrule that, name a kind, as in y="targets".
+    Each is a function from data to a cvxpy problem, a formulation, or LaTeX. The dual may use other
+    letters, scale or eliminate multipliers, or minimise the negative. The arguments are generated
+    to suit their use. To overrule that, name a kind, as in y="targets".
     """
     first, second = as_pair(primal, dual, ("the primal", "this"))
     title = f"{second.name} is the dual of {first.name}"
@@ -68,7 +70,7 @@ def is_dual(primal: Any, dual: Any, **where: Any) -> Claim:
 
 
 def alternatives(f: Any, g: Any, **where: Any) -> Claim:
-    """Exactly one of the two formulations is feasible."""
+    """The claim that, on any data, exactly one of the formulations f and g is feasible."""
     pair = as_formulation(f), as_formulation(g)
 
     def test(**data: Any) -> Relation:
@@ -82,7 +84,10 @@ def alternatives(f: Any, g: Any, **where: Any) -> Claim:
 
 
 def at_optimum(f: Any, holds: Function, **where: Any) -> Claim:
-    """`holds(solution, ...)` at the optimum of f. It returns a relation, or True or False."""
+    """The claim that `holds(solution, ...)` is true of the solution of the formulation f.
+
+    `holds` may also ask for the data by name. It returns what the test of a `claim` does.
+    """
     f = as_formulation(f)
 
     def test(**data: Any) -> Any:
@@ -93,20 +98,20 @@ def at_optimum(f: Any, holds: Function, **where: Any) -> Claim:
 
 
 def identity(left: Function, right: Function, **where: Any) -> Claim:
-    """Two functions of the data are equal."""
+    """The claim that two functions of the data return equal numbers or arrays."""
     return _between(left, right, equal, "identity", "equals", where)
 
 
 def inequality(left: Function, right: Function, **where: Any) -> Claim:
-    """One function of the data is at most the other."""
+    """The claim that each entry of `left(...)` is at most that of `right(...)`."""
     return _between(left, right, at_most, "inequality", "is at most", where)
 
 
 def gradient(f: Function, slope: Function, wrt: str, **where: Any) -> Claim:
-    """`slope` is the derivative of the function f in its argument named `wrt`.
+    """The claim that `slope` is the derivative of the function f in its argument named `wrt`.
 
-    Its shape is f's followed by the argument's, so a Jacobian has one row for each entry of f. A
-    symmetric argument is moved symmetrically, so only the symmetric part of the slope counts.
+    The slope's shape is f's followed by the argument's, so a Jacobian has one row for each entry of
+    f. A symmetric argument is moved symmetrically, so only the symmetric part of the slope counts.
     """
     if wrt not in parameters(f):
         raise InputError(f"wrt must be one of f's arguments: {', '.join(parameters(f))}.")
@@ -129,27 +134,42 @@ def gradient(f: Function, slope: Function, wrt: str, **where: Any) -> Claim:
 
 
 def claim(test: Function, **where: Any) -> Claim:
-    """Any claim: `test` takes data, and returns relations, or True or False."""
+    """Any claim about data: `test` takes arguments by name, and says whether it holds on them.
+
+    `test` returns `equal(a, b)`, `at_most(a, b)`, True or False, or a list of these.
+
+    In every kind of claim, `where` may give `assume=`, a condition on the data, and for any
+    argument its data, a list of values, a generator or a kind such as "labels". Other arguments are
+    generated. The claim that is returned is for a step of a `Derivation`.
+    """
     title = _name(test, "the claim")
     return _finish(Claim.about(title, test, [test], recipe("claim", test)), where)
 
 
-def _checker(maker: Callable[..., Claim]) -> Callable[..., Finding]:
+def _checker(name: str, maker: Callable[..., Claim]) -> Callable[..., Finding]:
     def check(*parts: Any, seed: int = 0, trials: int = TRIALS, **options: Any) -> Finding:
         return maker(*parts, **options).check(seed, trials)
 
-    check.__doc__ = f"Check `{maker.__name__}` on `trials` instances.\n\n{maker.__doc__}"
+    *own, where = signature(maker).parameters.values()
+    added = [signature(check).parameters[option] for option in ("seed", "trials")]
+    check.__signature__ = signature(check).replace(parameters=[*own, *added, where])  # type: ignore[attr-defined]
+    check.__name__ = check.__qualname__ = name
+    check.__doc__ = (
+        f"Check `{maker.__name__}` on `trials` generated instances, and return a `Finding`.\n\n"
+        f"{getdoc(maker)}\n\nThe same `seed` gives the same finding. Raises InputError if an "
+        "argument cannot be generated."
+    )
     return check
 
 
-check_equivalent = _checker(equivalent)
-check_dual = _checker(is_dual)
-check_alternatives = _checker(alternatives)
-check_optimum = _checker(at_optimum)
-check_identity = _checker(identity)
-check_inequality = _checker(inequality)
-check_gradient = _checker(gradient)
-check_claim = _checker(claim)
+check_equivalent = _checker("check_equivalent", equivalent)
+check_dual = _checker("check_dual", is_dual)
+check_alternatives = _checker("check_alternatives", alternatives)
+check_optimum = _checker("check_optimum", at_optimum)
+check_identity = _checker("check_identity", identity)
+check_inequality = _checker("check_inequality", inequality)
+check_gradient = _checker("check_gradient", gradient)
+check_claim = _checker("check_claim", claim)
 
 
 def _finish(made: Claim, where: dict[str, Any]) -> Claim:

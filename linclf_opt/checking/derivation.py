@@ -15,7 +15,7 @@ from .results import Checked, StepResult
 from .searching import TRIALS, Claim
 from .statements import judge_statement, statement_of
 
-MAX_CACHED = 5000
+MAX_CACHED = 5000  # solutions that steps share, which bounds the memory
 # While a file is loaded: every derivation that it makes, even one whose name it then reuses.
 made: ContextVar[list["Derivation"]] = ContextVar("made")
 
@@ -33,10 +33,13 @@ class Step:
 
 
 class Derivation:
-    """Add steps with the decorators `step` and `mistake`.
+    """A chain of mathematical steps, each with the code that checks it.
 
-    `assume` and any generators given here apply to every step. For the report on the bundled
-    derivations, `method` names an entry of the catalogue, and `figures` names some from lo.plot.
+    Add steps with the decorators `step` and `mistake`, and run them with `check` or with the
+    command `linclf-opt check`. `where` is as for a claim, and applies to every step.
+
+    For the report on the bundled derivations, `method` names a method, and `figures` names some
+    functions of `lo.plot`.
     """
 
     def __init__(
@@ -70,7 +73,7 @@ class Derivation:
     def mistake(
         self, statement: str = "", *, after: Any = (), **where: Any
     ) -> Callable[[Callable], Callable]:
-        """Declare a step that is expected to be refuted."""
+        """Like `step`, but for a known mistake. The step passes only if it is refuted."""
         return self._add(statement, after, where, mistake=True)
 
     def _add(self, statement: str, after: Any, where: dict, **kind: Any) -> Callable:
@@ -142,7 +145,11 @@ class Derivation:
         return self.conclude([self.unchecked(name) for name in self.order()])
 
     def check(self, seed: int = 0, trials: int = TRIALS) -> Checked:
-        """Check every step, and blame the earliest false one."""
+        """Check every step on `trials` instances, and blame the earliest false one.
+
+        It returns a result like those of `lo.check`. Raises InputError if there are no steps, or if
+        they rest on each other in a cycle.
+        """
         self._cache.clear()  # in a notebook, the formulations may have changed
         return self.conclude([self.check_step(name, seed, trials) for name in self.order()])
 

@@ -17,7 +17,14 @@ Verdict = Literal["consistent", "refuted", "inconclusive"]
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Finding:
-    """It is true if the verdict is "consistent", and prints as a sentence with its evidence."""
+    """The result of a check. It prints as a sentence with its evidence, and is true if it holds.
+
+    `verdict` is "consistent", "refuted" or "inconclusive". `proved` is true if algebra shows the
+    claim for every size. `assumptions` lists what was taken for granted.
+
+    If it is refuted, `counterexample` holds the arguments by name, and `sides` the two values. For
+    two problems, `differences` lists what is wrong, each with `written` and `expected`.
+    """
 
     claim: str
     verdict: Verdict
@@ -85,7 +92,10 @@ class Finding:
         return ": ".join(filter(None, [data, ", and ".join(said)]))
 
     def as_test(self) -> str:
-        """A pytest test that fails until the claim is mended."""
+        """The source of a pytest test that fails until the claim is mended.
+
+        Raises ValueError if there is no counterexample.
+        """
         if self.counterexample is None:
             raise ValueError(f"There is no counterexample: the claim is {self.verdict}.")
         imports, claim = self.recipe

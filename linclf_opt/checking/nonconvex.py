@@ -13,9 +13,9 @@ from ..certificates.points import Point
 from ..expressions import tree
 from ..inputs import Array
 
-STARTS = 3
+STARTS = 3  # of a local search. Other instances give further chances
 FEASIBLE = 1e-9  # the relative violation that rounding alone can cause in so small a problem
-MOST_INEQUALITIES = 10
+MOST_INEQUALITIES = 10  # since there are up to 2^10 faces to try
 
 
 def _point(problem: cp.Problem, x: Array) -> dict[int, Array]:

@@ -1,4 +1,4 @@
-"""Draw arguments by their kinds, and choose their constants so that the problem has an optimum."""
+"""Generate data for a problem, with its constants chosen so that it has an optimum."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -14,6 +14,7 @@ from ..symbolic.problems import Constraint, Form
 from ..symbolic.terms import Entry, Symbol
 from ..symbolic.values import Values
 
+# Floats hold these exactly, and they are easy to work with on paper.
 NUMBERS = (1.0, 2.0, 0.5, 3.0, 0.25, 0.75, 0.125, 5.0)
 
 

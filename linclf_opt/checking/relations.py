@@ -94,14 +94,18 @@ class Relation:
 def equal(
     left: Any, right: Any, names: tuple[str, str] = ("left", "right"), scale: float = 0.0
 ) -> Relation:
-    """Two numbers or arrays are equal. Where both may be zero, `scale` gives their natural size."""
+    """For a test to return: two numbers or arrays are equal, but for rounding or a solver's error.
+
+    `names` label the two in a counterexample. Where both may be zero, give their natural size as
+    `scale`.
+    """
     return Relation(numbers(left), numbers(right), "=", names, float(scale))
 
 
 def at_most(
     left: Any, right: Any, names: tuple[str, str] = ("left", "right"), scale: float = 0.0
 ) -> Relation:
-    """Each entry of `left` is at most that of `right`."""
+    """Like `equal`, but each entry of `left` is at most that of `right`."""
     return Relation(numbers(left), numbers(right), "<=", names, float(scale))
 
 

@@ -22,7 +22,7 @@ from .relations import Unusable, Vacuous
 from .shrinking import shrink
 from .trials import Failure, Unmet, try_instance
 
-TRIALS = 60
+TRIALS = 60  # instances, which take about a second and cover every kind of data several times
 DRAWS_PER_TRIAL = 20  # how hard to look for instances that meet the assumptions
 FEWEST = 5  # usable instances, below which a claim is inconclusive
 TRIALS_OF_A_PROOF = 12  # a proved dual is tried too, but only as a guard against our own bugs
@@ -104,7 +104,8 @@ class Claim:
         finding = replace(finding, denial=self.denial, as_dual=self.as_dual)
         if pair is None:
             return finding
-        stated = [side.assumes.text for side in self.sides or () if side.assumes]
+        texts = (side.assumes.text for side in self.sides or () if side.assumes)
+        stated = [text.replace(">=", "≥").partition(", or ")[0] for text in texts]  # as the pair's
         assumptions = tuple(dict.fromkeys([*pair.assumptions(), *stated, *finding.assumptions]))
         finding = replace(finding, assumptions=assumptions, hidden=tuple(pair.arguments.tied))
         if proved and finding.counterexample and pair.conditions_hold(finding.counterexample):

@@ -10,6 +10,7 @@ from .instances import Instance, Source
 BUDGET = 250  # trials. A budget in seconds would make the result depend on the machine.
 SMALL_SIZES = [(2, 1)] * 5 + [(3, 1)] * 7 + [(3, 2)] * 7
 SMALL_SIZES += [(4, 1), (4, 2)] * 5 + [(5, 2), (6, 2)] * 4
+# For a counterexample that is checked by hand, the simplest first.
 ROUND_PRICES = (1.0, 0.5, 2.0, 0.25, 0.75, 0.4, 0.2, 0.1, 10.0)
 
 

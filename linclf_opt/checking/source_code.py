@@ -1,4 +1,4 @@
-"""Python source that rebuilds a claim, for the test that a counterexample prints."""
+"""Write the Python source that rebuilds a claim, for the test that a counterexample prints."""
 
 import ast
 import linecache

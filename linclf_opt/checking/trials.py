@@ -55,15 +55,16 @@ class Failure:
 
 
 def assume(condition: Any) -> None:
-    """Inside a check: skip this instance unless the condition holds."""
+    """Inside a test: skip this instance unless the condition is true."""
     if not np.all(condition):
         raise Unmet("the assumptions do not hold")
 
 
 def certified(formulation: Any, /, **data: Any) -> Solution:
-    """Inside a check: the verified solution of the formulation's own cvxpy problem.
+    """Inside a test: solve the formulation on these data, and return its verified `Solution`.
 
-    If the formulation's assumptions fail, or no solve is verified, the instance is skipped.
+    The solution may say infeasible or unbounded. If the formulation's assumptions fail, or no solve
+    is verified, the instance is skipped.
     """
     context = _context.get(_Context())
     function = getattr(formulation, "build", formulation)
@@ -84,7 +85,7 @@ def certified(formulation: Any, /, **data: Any) -> Solution:
 
 
 def optimum(formulation: Any, /, **data: Any) -> Solution:
-    """`certified`, but also skip the instance if there is no optimal point."""
+    """Like `certified`, but the instance is also skipped if there is no optimal point."""
     solution = certified(formulation, **data)
     if not solution.values:
         raise Unusable(f"{solution.formulation} is {solution.status}")

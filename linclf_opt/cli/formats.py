@@ -12,7 +12,7 @@ from ..errors import InputError
 from ..inputs import require_small
 from .cells import MISSING, NUMBER, NUMBER_LIKE, is_counter, is_text
 
-MAX_BYTES = 200_000_000
+MAX_BYTES = 200_000_000  # since the file is held in memory as text, cell by cell
 Lines = dict[int, list[str]]
 
 

@@ -14,7 +14,7 @@ from ..symbolic.problems import Form
 from ..symbolic.terms import ONE, ZERO, Index, Poly, Symbol, Tensor, Term, fresh, term
 from .conditions import conditions
 
-MOST_VARIABLES = 6
+MOST_VARIABLES = 6  # since the ways to match them grow as a factorial
 
 
 def pairings(written: Form, expected: Form) -> Iterator[list[tuple[Symbol, Symbol]]]:

@@ -1,4 +1,4 @@
-"""One spelling for constraints that say the same."""
+"""Bring constraints to one normal form, so that those that say the same compare equal."""
 
 from collections.abc import Iterator
 from fractions import Fraction

@@ -1,8 +1,8 @@
-"""The dual of a form, for every size.
+"""Derive the dual of a symbolic problem, so that it holds for data of every size.
 
 The form is built on generic data whose leaves keep their formulas, dualized, and read back. The
-dualizer looks at values only for their signs and definiteness, and each such fact is either
-implied by the arguments' kinds or becomes a condition. Two samples must give the same dual.
+dualizer looks at values only for their signs and definiteness, and each such fact is either implied
+by the arguments' kinds or becomes a condition. Two samples must give the same dual.
 """
 
 from collections.abc import Mapping

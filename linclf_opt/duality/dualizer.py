@@ -165,7 +165,8 @@ class Dualizer:
                 moving = [t for t in equality.terms if not Weight([t]).is_constant()]
                 match = [c for c, n in weight.terms if moving and key(n) == key(moving[0][1])]
                 if match and (rest := weight - equality * (match[0] / moving[0][0])).is_constant():
-                    self._record("Simplify", (), weight, rest)
+                    if len(weight.terms) > 1 or match[0] != 1:  # or it only repeats the equality
+                        self._record("Simplify", (), weight, rest)
                     weight.terms = rest.terms
                     used.append(equality)
         return used

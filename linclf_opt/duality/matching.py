@@ -22,7 +22,7 @@ from .changes import changes, pairings
 from .conditions import Conditions, conditions, implied, restated
 from .reducing import not_negative, reductions
 
-MOST_PAIRINGS = 24
+MOST_PAIRINGS = 24  # which is every order of four variables
 MOST_CHANGES = 400  # that are tried in all, which bounds the time without a clock
 
 

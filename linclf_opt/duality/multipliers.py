@@ -1,4 +1,4 @@
-"""A constraint with its multiplier, and the budgets that an optimal multiplier spends in full."""
+"""Give each constraint its multiplier, and find the bounds that are tight at an optimum."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass

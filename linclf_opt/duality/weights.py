@@ -1,4 +1,4 @@
-"""Weights in a Lagrangian: sums of terms that are affine in the dual variables.
+"""The factor on a term of the Lagrangian, kept as a sum that is affine in the multipliers.
 
 A term may be smaller than the thing that it weighs, and then stands for its broadcast. So the
 weight of each xi_i in C * sum(xi) is the scalar C.

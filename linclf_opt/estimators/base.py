@@ -40,6 +40,12 @@ def show_gap(subject: str, gap: float) -> None:
 
 
 class Certified(BaseEstimator):
+    """An estimator whose fit comes with a certificate.
+
+    After `fit`, `certificate_` says whether `objective_` is the optimum. If it is not verified,
+    `fit` gives a ConvergenceWarning.
+    """
+
     solver: str | None
 
     def _solve(

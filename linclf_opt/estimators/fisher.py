@@ -1,3 +1,5 @@
+"""Fisher's discriminant as a scikit-learn estimator."""
+
 from typing import Any, Self
 
 import numpy as np
@@ -11,11 +13,15 @@ from .base import Classifier
 
 
 class FisherDiscriminant(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Classifier):
-    """Fisher's projection, and the posterior of Gaussian classes that share one covariance.
+    """Fisher's discriminant, as a scikit-learn classifier and transformer.
 
-    `shrinkage` moves S_W towards a multiple of the identity, by a share from 0 to 1, or towards
-    its own diagonal by Ledoit and Wolf's estimate ("auto"). `n_components` limits `transform`.
-    `priors` replaces the classes' shares of the data in the posterior, and leaves the projection.
+    `transform` projects on at most `n_components` directions. Predictions are those of Gaussian
+    classes that share one covariance. `priors` replaces the classes' shares of the data in them.
+
+    `shrinkage` moves the within-class scatter towards a multiple of the identity, by a share from 0
+    to 1, or towards its own diagonal by Ledoit and Wolf's estimate ("auto"). `solver` names a cvxpy
+    solver to use in place of our own algorithm. `fit` raises InputError if the class means are
+    equal.
     """
 
     priors: Any = None  # for an estimator that was pickled without it

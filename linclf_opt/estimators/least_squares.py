@@ -1,3 +1,5 @@
+"""Least squares as a scikit-learn estimator."""
+
 from typing import Any, Self
 
 from ..methods.least_squares.task import LeastSquaresTask
@@ -5,7 +7,12 @@ from .base import Classifier
 
 
 class LeastSquaresClassifier(Classifier):
-    """Least squares on 1-of-K targets. `ridge` is RidgeClassifier's alpha."""
+    """A scikit-learn classifier that fits 1-of-K targets by least squares.
+
+    `ridge` is the penalty on the weights, like `alpha` in RidgeClassifier. `solver` names a cvxpy
+    solver to use in place of our own algorithm. A fit has `coef_`, `intercept_`, `objective_` and
+    `certificate_`.
+    """
 
     def __init__(self, ridge: float = 0.0, solver: str | None = None) -> None:
         self.ridge, self.solver = ridge, solver

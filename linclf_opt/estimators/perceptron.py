@@ -1,3 +1,5 @@
+"""The perceptron as a scikit-learn estimator."""
+
 import warnings
 from dataclasses import replace
 from typing import Any, Self
@@ -18,11 +20,14 @@ METHODS = ("lp", "max_margin", "update_rule")
 
 
 class Perceptron(Classifier):
-    """A hyperplane that separates the classes, if there is one.
+    """A scikit-learn classifier that finds a hyperplane between the classes, if there is one.
 
-    "lp" separates all separable data, and otherwise minimises the total violation. "max_margin"
-    finds the shortest separator, bias included. "update_rule" is the classic rule on the data as
-    given. `separable_` is None where it is not known, and `proof_` proves it for two classes.
+    The `method` "lp" separates all separable data, and otherwise minimises the total violation.
+    "max_margin" finds the shortest separator, bias included. "update_rule" is the classic rule,
+    with steps of `eta` for at most `max_epochs`. `solver` names a cvxpy solver for the first two.
+
+    After `fit`, `separable_` is True, False, or None if that is not known. For two classes,
+    `proof_` proves it.
     """
 
     def __init__(

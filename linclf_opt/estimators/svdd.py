@@ -1,3 +1,5 @@
+"""SVDD as a scikit-learn estimator."""
+
 from dataclasses import replace
 from functools import partial
 from typing import Any, Self
@@ -14,11 +16,14 @@ from .base import Certified, show_gap, weighted_rows
 
 
 class SVDD(OutlierMixin, Certified):
-    """The smallest ball around most of the points. A positive score means inside.
+    """A scikit-learn outlier detector: the smallest ball around most of the points.
 
-    At most a share `nu` of the training weight lies outside. `C`, if given, replaces it:
-    C = 1/(nu n). With kernel="precomputed", scoring needs each new point's k(x, x) as `diagonal`.
-    With `verbose`, the gap is shown as it closes.
+    At most a share `nu` of the training points lies outside. `C`, if given, replaces it: C = 1/(nu
+    n). The kernel options are those of scikit-learn's `SVC`. `solver` names a cvxpy solver to use
+    in place of our own algorithm. With `verbose`, the duality gap is shown as it closes.
+
+    A positive score means inside. With kernel="precomputed", scoring needs each new point's k(x, x)
+    as `diagonal`. A fit has `support_`, `dual_coef_`, `radius_squared_` and `certificate_`.
     """
 
     verbose = False  # for an estimator that was pickled without it

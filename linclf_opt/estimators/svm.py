@@ -1,3 +1,5 @@
+"""The support vector machine as a scikit-learn estimator."""
+
 from functools import partial
 from itertools import combinations
 from typing import Any, Self
@@ -17,10 +19,12 @@ from .base import Certified, show_gap
 
 
 class SVM(ClassifierMixin, Certified):
-    """The soft-margin support vector machine, with the objective and attributes of `SVC`.
+    """The soft-margin support vector machine, with the options and attributes of `SVC`.
 
-    Each pair of classes gets a machine, and they vote. `objective_` is the sum of their optima, and
-    `certificate_` bounds it. Sparse X stays sparse. With `verbose`, the gap is shown as it closes.
+    `C` is the price of missing the margin, and `class_weight` multiplies it for each class. Each
+    pair of classes gets a machine, and the machines vote. `objective_` is the sum of their optima,
+    and `certificate_` bounds it. Sparse X stays sparse. With `verbose`, the duality gap is shown as
+    it closes. `fit` raises InputError for a kernel that is not positive semidefinite.
     """
 
     def __init__(

@@ -1,1 +1,1 @@
-"""The only code that knows cvxpy's node classes."""
+"""Work on cvxpy's expression trees, whose node classes are not a stable interface."""

@@ -84,7 +84,11 @@ class Dual(cp.Problem):
 
 
 def dualize(primal: Any) -> Any:
-    """The Lagrange dual: a problem for a problem, and a formulation for a formulation."""
+    """The Lagrange dual: a cvxpy problem for a problem, and a formulation for a formulation.
+
+    A dual problem also has `multipliers`, `steps` and, once it is solved, `primal_values()`. Raises
+    InputError if the primal is not convex, or has an atom that cannot be dualized.
+    """
     if isinstance(primal, cp.Problem):
         return Dual(primal)
     primal = as_formulation(primal)
@@ -131,7 +135,8 @@ def dual_steps(thing: Any, /, **data: Any) -> Steps:
     """A worked derivation of the dual of a problem or a formulation.
 
     It has the Lagrangian, the conjugates used, the dual function, the dual, the optimality
-    conditions, and how to recover the primal. `data` is as for `latex`.
+    conditions, and how to recover the primal. It prints as text, renders in a notebook, and has
+    `latex()`. `data` is as for `latex`, and it raises what `dualize` does.
     """
     if isinstance(thing, cp.Problem):
         dual, read = thing if isinstance(thing, Dual) else Dual(thing), Reader(Sizes({}), data)

@@ -16,7 +16,11 @@ from .task import Task
 
 @dataclass(frozen=True)
 class Assumption:
-    """A condition on the data, and the words that say so."""
+    """A condition on the data, outside which a formulation claims nothing.
+
+    `holds` takes arguments of the formulation by name, and returns True or False. `text` states the
+    condition in words, for a finding's list of assumptions.
+    """
 
     holds: Callable[..., Any]
     text: str = "its assumption"
@@ -24,7 +28,12 @@ class Assumption:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Formulation:
-    """Call it to get its problem, or pass it to `solve`, `compare`, `dualize` or `latex`."""
+    """A function from data to a cvxpy problem, with a name and what is known about it.
+
+    Call it to get the problem, or pass it to `solve`, `compare`, `dualize`, `latex` or a check.
+    Make one with `formulation` or `from_latex`. A plain function serves as well, wherever one is
+    taken.
+    """
 
     build: Callable[..., Any]
     name: str
@@ -88,10 +97,13 @@ def formulation(
     assumes: Assumption | Callable[..., Any] | None = None,
     **details: Any,
 ) -> Any:
-    """Mark a function as a formulation, with or without arguments.
+    """Mark a function as a `Formulation`. Use it as a decorator, with or without arguments.
 
-    `assumes` is a condition on the data, outside which the formulation claims nothing.
-    `generators` says how the checker makes arguments that it does not know.
+    `name` is what results call it. `assumes` is an `Assumption`, or just its test. `generators`
+    maps an argument's name to a list of values or a generator, for the checks to use.
+
+    A method with its own algorithm also gives `task`, `quantity`, `algorithms` or `statement`,
+    which docs/architecture.md describes. Raises InputError if `build` is not a function.
     """
 
     def wrap(function: Callable[..., Any]) -> Formulation:

@@ -17,10 +17,11 @@ from ..symbolic.tracing import form_of, form_of_problem, on_one_sample
 
 
 def latex(thing: Any, /, **data: Any) -> str:
-    """A problem, formulation or expression in plain amsmath, to go inside a display.
+    """The LaTeX of a problem, a formulation or an expression, to go inside a display.
 
-    Pass by name any argument that selects a variant, such as kernel="rbf". For a bare problem,
-    pass the arrays that should print by name. Raises InputError if a formulation fails to run.
+    It needs only amsmath. Pass by name any argument that selects a variant, such as kernel="rbf".
+    For a bare problem, pass the arrays that should print by name. Raises InputError if a
+    formulation fails to run.
     """
     if not isinstance(thing, cp.Expression | cp.Constraint):
         return getattr(thing, "statement", None) or aligned(rows_of(thing, data))
@@ -35,7 +36,7 @@ def latex(thing: Any, /, **data: Any) -> str:
 
 
 def as_text(thing: Any, /, **data: Any) -> str:
-    """What `latex` gives, as text for a terminal."""
+    """Like `latex`, but it returns plain text for a terminal."""
     if isinstance(thing, cp.Expression | cp.Constraint) or getattr(thing, "statement", None):
         return plain(latex(thing, **data))
     return text_rows(rows_of(thing, data))

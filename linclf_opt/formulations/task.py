@@ -9,10 +9,11 @@ from ..inputs import Array
 
 
 class Task:
-    """The plain case, for a user's own formulation: the data are passed on as they are.
+    """One data set, prepared for one method. Subclass it to give a method conditioning and bounds.
 
-    A method overrides what it can do better. It also has one attribute of type Bounds for each
-    `quantity` that its formulations name.
+    It takes the formulation's arguments by name, and raises InputError for data that cannot be
+    used. This base class passes them on as they are. A subclass overrides what it can do better,
+    and has a property of type `Bounds` for each `quantity` that its formulations name.
     """
 
     options: tuple[str, ...] = ()  # the names that its formulations take as **options

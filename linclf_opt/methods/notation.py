@@ -1,4 +1,4 @@
-"""The symbols that the formulations share."""
+"""Helpers that let a formulation read like its formula: labels, kernels and weighted sums."""
 
 from typing import Any
 

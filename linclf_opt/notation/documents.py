@@ -13,7 +13,7 @@ from .macros import Macros, definitions_in
 
 SUFFIXES = (".md", ".markdown", ".tex", ".ipynb")
 LARGEST_FILE = 20_000_000  # bytes, with all that it inputs. A book of 1,000 pages has about 3 MB.
-DEEPEST_INPUT = 10
+DEEPEST_INPUT = 10  # so that a file that inputs itself is refused
 LONGEST_FORMULA = 5000  # characters. An unmatched $ must not swallow the rest of a file.
 
 _ENVIRONMENTS = "equation|align|alignat|aligned|gather|eqnarray|multline|displaymath|flalign|split"

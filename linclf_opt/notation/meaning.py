@@ -40,7 +40,7 @@ from .tokens import Token, source_of
 
 FUNCTION_LETTERS = r"(f|g|h|l|L|J|F|sigma|psi|Omega)(_.*)?"
 KERNELS, FEATURE_MAPS = ("K", "k", "kappa"), ("phi", "Phi", "psi", "h")
-LARGEST_EXPONENT = 64
+LARGEST_EXPONENT = 64  # so that exact arithmetic on a power stays quick
 WHOLE = {  # functions of a whole array, under the names that cvxpy's atoms have
     "geomean": Operation("GeoMean", run=cp.geo_mean),
     "lambda_max": Operation("lambda_max", run=cp.lambda_max),

@@ -14,7 +14,7 @@ from ..errors import UnreadableError
 from ..symbolic.layouts import NUMBERS
 from ..symbolic.terms import Poly, size_named
 
-MOST_READINGS = 4000
+MOST_READINGS = 4000  # a few seconds. A real problem needs about fifty
 
 
 class Undecided(Exception):

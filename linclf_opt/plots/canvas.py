@@ -15,6 +15,7 @@ from ..inputs import Array
 BLUE, ORANGE, GREEN, RED = "#0072B2", "#E69F00", "#009E73", "#D55E00"
 PURPLE, SKY, GREY = "#CC79A7", "#56B4E9", "#777777"
 COLOURS = (BLUE, ORANGE, GREEN, PURPLE, SKY, RED, "#F0E442", "#000000")
+NARROW = 4.3  # inches. On a screen of 390 pixels, a 10-point label is then 11 pixels high
 MARKERS = "os^DvP*X<>"
 
 
@@ -47,9 +48,19 @@ def panels(
     return axes
 
 
-def legend(ax: Any, columns: int = 3, **options: Any) -> None:
-    """Below the axes, where it covers no data."""
-    below = ax.transAxes + ScaledTranslation(0, -0.45, ax.figure.dpi_scale_trans)
+def stack(figure: Any) -> None:
+    """Put the panels one above the other, at a width whose labels can be read on a phone."""
+    panel_rows = figure.axes[0].get_gridspec().nrows
+    grid = figure.add_gridspec(len(figure.axes), 1)
+    for ax, place in zip(figure.axes, grid, strict=True):
+        ax.set_subplotspec(place)
+        ax.tick_params(labelleft=True)
+    figure.set_size_inches(NARROW, figure.get_figheight() / panel_rows * len(figure.axes))
+
+
+def legend(ax: Any, columns: int = 3, drop: float = 0.45, **options: Any) -> None:
+    """`drop` inches below the axes, where it covers no data."""
+    below = ax.transAxes + ScaledTranslation(0, -drop, ax.figure.dpi_scale_trans)
     place = {"loc": "upper center", "bbox_to_anchor": (0.5, 0), "bbox_transform": below}
     ax.legend(ncols=columns, frameon=False, fontsize="small", columnspacing=1, **place, **options)
 

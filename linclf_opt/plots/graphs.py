@@ -1,6 +1,7 @@
 """Figures of results: solves, derivations and equivalences."""
 
 from collections.abc import Sequence
+from os.path import commonprefix
 from textwrap import fill
 from typing import Any
 
@@ -39,17 +40,21 @@ def solvers(comparison: Comparison, ax: Any = None) -> Any:
             errors.scatter(distances, at, 36, color, marker=marker, label=verdict, zorder=3)
             times.scatter([rows[i].seconds for i in at], at, 36, color, marker=marker, zorder=3)
     errors.axvline(1e-6, color=GREY, linestyle="--", linewidth=1)
-    for one, label in ((errors, "relative error (clipped at both ends)"), (times, "seconds")):
+    for one, label in ((errors, "relative error, clipped"), (times, "seconds")):
         one.set(xscale="log", xlabel=label, ylim=(len(rows) - 0.5, -0.5))
-        one.set(yticks=range(len(rows)), yticklabels=[])
+        one.set_yticks(range(len(rows)))
         one.grid(axis="y", color="#eeeeee")
         one.tick_params(axis="x", which="minor", labelbottom=False)
-    errors.set(xlim=(2e-17, 50), xticks=[1e-16, 1e-11, 1e-6, 1e-1])
+    errors.set(xlim=(2e-17, 50), xticks=[1e-16, 1e-6, 1])
     seconds = np.log10([row.seconds for row in rows])
     times.set_xlim(10 ** np.floor(seconds.min() - 0.1), 10 ** np.ceil(seconds.max() + 0.1))
-    names = [literal(f"{row.formulation}, {row.solver}") for row in rows]
-    errors.set_yticklabels(names, fontsize="small")
-    legend(errors, 4, handletextpad=0.1)
+    method = commonprefix([row.formulation for row in rows]).rpartition(".")[:2]
+    names = [f"{row.formulation.removeprefix(''.join(method))}, {row.solver}" for row in rows]
+    names = [*map(literal, names)]
+    for one in axes:
+        one.set_yticklabels(names, fontsize="small")
+    times.tick_params(labelleft=False)
+    legend(errors, 2, handletextpad=0.1)
     return axes
 
 
@@ -58,51 +63,43 @@ def derivation(checked: Checked, ax: Any = None) -> Any:
     graph = checked.graph()
     if not graph:
         raise InputError("The derivation has no steps to draw.")
-    # One step a line, so that no label can collide with another or with an arrow.
-    (ax,) = panels(ax, size=(6.5, 1.2 + 0.33 * len(graph)))
-    line = {name: i for i, name in enumerate(graph)}
-    for parent, child in graph.edges:
-        angles = np.linspace(0, np.pi, 40)
-        span = line[child] - line[parent]
-        bulge = -0.02 - (0.06 + 0.6 * np.sqrt(span / len(graph))) * np.sin(angles)
-        ax.plot(bulge, line[parent] + span * (1 - np.cos(angles)) / 2, color=GREY, linewidth=0.9)
-        ax.plot(-0.02, line[child], marker=">", markersize=5, color=GREY)
-    for name, status in graph.nodes(data="status"):
-        face, dashes = STATUSES.get(status, ("white", "-."))
-        box = {"boxstyle": "round,pad=0.25", "facecolor": face, "edgecolor": GREY, "ls": dashes}
-        label = literal(name.replace("_", " ")[:45])
-        ax.text(0.03, line[name], label, va="center", fontsize=9, bbox=box)
-        ax.text(1.75, line[name], status, va="center", ha="right", fontsize=8, color="#444444")
-    ax.set(xlim=(-0.7, 1.75), ylim=(len(graph) - 0.4, -0.6))
-    ax.set_title(literal(checked.title), fontsize="medium")
-    ax.set_axis_off()
+    ax = _listed(graph, nx.get_node_attributes(graph, "status"), ax)
+    ax.set_title(fill(literal(checked.title), 45), fontsize="medium")
+    for status in dict.fromkeys(status for _, status in graph.nodes(data="status")):
+        ax.fill([], [], label=status, **_box(status))
+    legend(ax, 2, drop=0.05)
     return ax
 
 
 def equivalences(results: Sequence[Checked] | Checked, ax: Any = None) -> Any:
-    """Formulations, linked by the steps that hold. Each group of linked ones gets its own band."""
-    graph = routes.equivalences(results)
-    if not graph:
+    """Formulations, linked by the steps that show them to be equivalent."""
+    found = routes.equivalences(results)
+    if not found:
         raise InputError("No equivalence holds in these results, so there is nothing to draw.")
-    place: dict[str, tuple[int, float]] = {}
-    top = 0.0
-    for group in nx.connected_components(graph):
-        hub = max(sorted(group), key=graph.degree)
-        layers = list(nx.bfs_layers(graph, hub))
-        height = max(map(len, layers))
-        for depth, layer in enumerate(layers):
-            first = top + (height - len(layer)) / 2
-            place |= {name: (depth, first + i) for i, name in enumerate(layer)}
-        top += height + 0.3
-    depth = max(x for x, _ in place.values()) + 1
-    (ax,) = panels(ax, size=(2.4 * depth, 0.3 + 0.62 * top))
-    for one, other in graph.edges:
-        (x0, y0), (x1, y1) = sorted((place[one], place[other]))
-        ax.plot([x0, x0 + 0.35, x1 - 0.35, x1], [y0, y0, y1, y1], color=GREY, linewidth=1)
-    box = {"boxstyle": "round,pad=0.3", "facecolor": STATUSES["holds"][0], "edgecolor": GREY}
-    for name, spot in place.items():
-        label = "\n".join(fill(part, 22) for part in name.split(".", 1))
-        ax.text(*spot, literal(label), ha="center", va="center", fontsize=9, bbox=box)
-    ax.set(xlim=(-0.5, depth - 0.5), ylim=(top - 0.7, -0.6))
+    graph = nx.Graph()
+    graph.add_nodes_from(nx.dfs_preorder_nodes(found))  # so that linked ones stand together
+    graph.add_edges_from(found.edges)
+    return _listed(graph, dict.fromkeys(graph, "holds"), ax)
+
+
+def _box(status: str) -> dict[str, str]:
+    face, dashes = STATUSES.get(status, ("white", "-."))
+    return {"facecolor": face, "edgecolor": GREY, "linestyle": dashes}
+
+
+def _listed(graph: nx.Graph, statuses: dict[str, str], ax: Any) -> Any:
+    """One node a line, with arcs beside them. So no labels collide, and it fits a phone."""
+    (ax,) = panels(ax, size=(4.2, 0.2 + 0.3 * len(graph) + 0.9 * graph.is_directed()))
+    line, angles = {name: i for i, name in enumerate(graph)}, np.linspace(0, np.pi, 40)
+    for start, end in graph.edges:
+        span = line[end] - line[start]
+        bulge = -0.02 - (0.04 + 0.3 * np.sqrt(abs(span) / len(graph))) * np.sin(angles)
+        ax.plot(bulge, line[start] + span * (1 - np.cos(angles)) / 2, color=GREY, linewidth=0.9)
+        ax.plot(-0.02, line[end], marker=">" * graph.is_directed(), markersize=5, color=GREY)
+    for name, place in line.items():
+        label = name if "." in name else name.replace("_", " ")
+        box = {"boxstyle": "round,pad=0.25", **_box(statuses[name])}
+        ax.text(0.02, place, literal(label[:42]), va="center", fontsize=9, bbox=box)
+    ax.set(xlim=(-0.37, 1), ylim=(len(graph) - 0.4, -0.6))
     ax.set_axis_off()
     return ax

@@ -68,7 +68,7 @@ def mathml(latex: str, differences: Sequence[Any] = ()) -> Markup:
 
 def prose(text: str) -> Markup:
     """Plain text, in which a symbol such as S_W gets its subscript."""
-    return Markup(re.sub(r"\b([A-Za-z])_(\w)\b", r"\1<sub>\2</sub>", escape(text)))
+    return Markup(re.sub(r"\b([^\W\d_])_(\w)\b", r"\1<sub>\2</sub>", escape(text)))
 
 
 def _pieces(latex: str) -> list[str]:
@@ -97,7 +97,7 @@ def _serialised(element: Element) -> str:
         text = re.sub(r"\\([#$%&_{}])", r"\1", text)
     if tag == "mo" and text in ("(", ")", "‖", "|", "⟨", "⟩"):
         attributes |= {"stretchy": "false", "lspace": "0", "rspace": "0"}
-    if text == "⪰":  # the converter takes it for a letter
+    if text in ("⪰", "⟺"):  # the converter takes these for letters
         tag = "mo"
     listed = "".join(f' {name}="{escape(value)}"' for name, value in attributes.items())
     return f"<{tag}{listed}>{escape(text)}{''.join(map(_serialised, element))}</{tag}>"

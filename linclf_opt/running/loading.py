@@ -103,7 +103,10 @@ def is_helper(path: Path, error: str, sources: Mapping[Path, bytes]) -> bool:
 
 
 def load_derivation(path: str | Path, title: str | None = None) -> Derivation:
-    """The derivation in a file, or a bundled one by name. `title` picks one of several."""
+    """Run a Python file, or a bundled derivation by name, and return its `Derivation`.
+
+    `title` picks one of several. Raises InputError if there is no such derivation.
+    """
     path = resolve([path])[0]
     script = Script(path, read(path))
     with script.active():

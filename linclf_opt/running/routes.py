@@ -12,7 +12,10 @@ from .sweep import check
 
 
 def equivalences(results: Sequence[Checked] | Checked) -> nx.Graph:
-    """A node a formulation, and an edge a step that holds. Each edge has that `step`."""
+    """The networkx graph of the formulations that the results of `check` show to be equivalent.
+
+    Each node is a formulation's name. Each edge has, as `step`, the step that links the two.
+    """
     graph = nx.Graph()
     for checked in [results] if isinstance(results, Checked) else results:
         for step in checked.steps.values():
@@ -24,9 +27,10 @@ def equivalences(results: Sequence[Checked] | Checked) -> nx.Graph:
 def route(
     start: Any, end: Any, results: Sequence[Checked] | Checked | None = None
 ) -> list[StepResult]:
-    """How one formulation leads to another: the shortest chain of steps that hold.
+    """The shortest list of checked steps that leads from one formulation to another.
 
-    Without `results`, the bundled derivations that mention `start` are checked.
+    `results` come from `check`. Without them, the bundled derivations that mention `start` are
+    checked. Raises InputError if no steps link the two.
     """
     start, end = (getattr(f, "name", getattr(f, "__name__", f)) for f in (start, end))
     if results is None:

@@ -52,11 +52,15 @@ def check(
 ) -> list[Checked]:
     """Check derivations and notes in files or folders, or else the bundled derivations.
 
-    `steps` picks a derivation's steps by name. With `against`, a file that holds a primal, each
-    file is instead a submission, whose dual is judged against that primal.
+    It returns a list with one result for each derivation or note. A result has `ok`, `steps` by
+    name, each with its `finding`, and `to_dict()`.
 
-    Their code runs in other processes. A file or a step that raises, crashes or runs past
-    `time_limit` seconds becomes a result with an error, and loses no other result.
+    `steps` picks a derivation's steps by name. With `against`, the name of a file that holds a
+    primal, each file is instead a submission, whose dual is judged against that primal. `n_jobs`
+    processes share the work, and `progress(done, total)` is called as it goes.
+
+    A file or a step that raises, crashes or runs past `time_limit` seconds becomes a result with an
+    error, and loses no other result.
     """
     require_seed_and_trials(seed, trials)
     if time_limit is None:

@@ -36,10 +36,14 @@ def compare(
     progress: Progress | None = None,
     **data: Any,
 ) -> Comparison:
-    """Solve each formulation on each solver. Each gets the data that its signature names.
+    """Solve a list of formulations on several solvers, and return the table of results.
 
-    The default is every installed solver, each with its own default accuracy and `time_limit`
-    seconds. `n_jobs` spreads the solves over joblib's workers.
+    Each formulation gets the part of `data` that it names. The default is every installed solver,
+    each at its own default accuracy and with `time_limit` seconds. `tol` and `condition` are as for
+    `solve`, and `n_jobs` processes share the solves.
+
+    The table prints, and has `agree`, `rows`, `to_frame()` and `to_dict()`. A solver that fails is
+    a row in it. Raises InputError for bad data or an unknown solver.
     """
     chosen, settings = _distinct(formulations), Settings(tol, time_limit, condition)
     for name in set(data).difference(*(accepted(f, data) for f in chosen)):

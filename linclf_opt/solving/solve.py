@@ -30,12 +30,14 @@ def solve(
     options: dict[str, Any] | None = None,
     **data: Any,
 ) -> Solution:
-    """Solve a formulation on the data given by keyword.
+    """Solve a formulation on the data given by keyword, and return a `Solution`.
 
-    With no `solver`, the answer is verified, or NotVerifiedError is raised. A named solver is
-    the only one tried, and its answer is returned either way: read `solution.verified`.
-    `tol` and `time_limit` (seconds) are translated for each solver, and `options` are passed to
-    it as they are. `condition=False` solves the problem exactly as written.
+    With no `solver`, the answer is verified, or else NotVerifiedError is raised. A named solver is
+    the only one tried, and its answer is returned either way, so read `solution.verified`.
+
+    `tol` and `time_limit` (in seconds) are translated for each solver, and `options` are passed to
+    it as they are. `condition=False` stops a built-in method from centring and scaling the data.
+    Raises InputError for bad data, an unknown solver, or a problem that is not convex.
     """
     formulation = as_formulation(formulation)
     if tol is not None and "tol" in parameters(formulation):

@@ -1,4 +1,4 @@
-"""The result of `compare`, and its display."""
+"""The table of solves that `compare` returns, as text, HTML, a data frame or JSON."""
 
 from dataclasses import dataclass, field
 from html import escape

@@ -1,4 +1,4 @@
-"""Give a user's function the arguments that it names."""
+"""Call a user's function with the arguments that it names, each as its own copy."""
 
 import inspect
 from collections.abc import Callable, Mapping

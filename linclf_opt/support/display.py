@@ -1,4 +1,4 @@
-"""Show users' text as text."""
+"""Make users' text and numbers safe to print, and fit for JSON."""
 
 from math import isinf, isnan
 from typing import Any

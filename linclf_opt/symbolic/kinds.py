@@ -1,4 +1,4 @@
-"""What to assume of each argument, judged by how the problem uses it."""
+"""Decide what to assume of each argument, such as y = ±1, from how the problem uses it."""
 
 import re
 from collections.abc import Iterator, Mapping

@@ -20,7 +20,7 @@ from ..support.silence import no_prints, unwarned
 from .terms import Poly, Symbol, as_poly, size_named
 from .values import Values
 
-MOST_GUESSES = 1500
+MOST_GUESSES = 1500  # each runs the user's function, so this is a few seconds
 COUNT = -1  # in place of a rank, for a whole number that is used as a size
 BROKEN = NameError, ImportError, OSError, SyntaxError  # errors that no other shape would mend
 # Where several shapes would run, as b does in A @ x <= b, the name decides.

@@ -1,4 +1,4 @@
-"""One spelling for formulas that are equal, so that they can be compared as strings.
+"""The normal form of a formula: equal formulas get one spelling, and so can be compared.
 
 Every rule here is an identity for all data of the symbols' kinds. Two equal formulas may still end
 up different, which costs a proof and nothing else.

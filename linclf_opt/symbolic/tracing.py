@@ -33,7 +33,7 @@ from .values import Values
 
 # No two lengths in a sample are neighbours, so that n - 1 and d + 1 are told apart.
 LENGTHS = (8, 5, 11, 14, 17, 20, 23, 26, 29, 32, 35), (10, 6, 14, 18, 22, 26, 30, 34, 38, 42, 46)
-MOST_CONDITIONS = 3
+MOST_CONDITIONS = 3  # code that tests its data more often is taken to test each entry
 
 
 def form_of(function: Callable, layout: Layout) -> Form:

@@ -1,4 +1,4 @@
-"""The numbers that a formula gives on arrays."""
+"""Evaluate a symbolic formula on arrays of numbers."""
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import reduce

@@ -11,10 +11,11 @@ from .problem import Restated
 
 
 def audit(problem: cp.Problem, time_limit: float | None = None) -> Certificate:
-    """Check the value, variables and multipliers in a solved convex problem.
+    """Check a cvxpy problem that you have solved yourself, and return its `Certificate`.
 
-    The solver's status is not believed, and the problem is left as it was. What cannot be judged,
-    or not within `time_limit` seconds, is not verified, and the certificate's `reason` says why.
+    It judges the value, the variables and the multipliers, and leaves the problem as it was. What
+    cannot be judged, or not within `time_limit` seconds, is not verified, and the certificate's
+    `reason` says why.
     """
     if not isinstance(problem, cp.Problem):
         raise InputError(f"audit takes a solved cvxpy Problem, not a {type(problem).__name__}.")

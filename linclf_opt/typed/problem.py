@@ -1,4 +1,4 @@
-"""One problem as it was typed, and as it is solved, dualized and printed."""
+"""Keep a problem as the user typed it beside the tidy form that is solved, and map between them."""
 
 from math import inf
 from typing import Any

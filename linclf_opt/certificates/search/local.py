@@ -1,4 +1,4 @@
-"""A system seen from a point that nearly solves it: linear rows, each with a value to aim for."""
+"""Linearise a system of constraints at a point that nearly solves it."""
 
 from dataclasses import dataclass
 

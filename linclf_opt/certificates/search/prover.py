@@ -23,7 +23,7 @@ from .solvers import Guess, Units, clarabel_guess, highs_guess
 from .vertex import vertex_points
 
 RESCALED = "CLARABEL, rescaled"
-RESCALINGS = 4
+RESCALINGS = 4  # each costs a solve, and a fifth seldom helps
 SHIFT = 1e-6  # into the cones: well above a solver's residual, and well below the room there is
 
 

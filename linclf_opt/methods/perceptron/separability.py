@@ -14,7 +14,7 @@ from ...support import clock
 from ..shared.labelled import Labelled
 from . import margin
 
-EXACT_SECONDS = 60.0
+EXACT_SECONDS = 60.0  # fractions can grow without limit, so the proof has a deadline
 
 
 class SeparabilityTask(Labelled):
@@ -70,9 +70,11 @@ class SeparabilityTask(Labelled):
 
 
 def separability(X: Any, y: Any, time_limit: float = EXACT_SECONDS) -> Proof:
-    """Prove in exact rationals that a hyperplane separates the two classes, or that none does.
+    """Prove in exact fractions that a hyperplane separates two classes, or that none does.
 
-    The larger label is the positive class. A float stands for its shortest decimal.
+    X has one row a point, and the larger label in y is the positive class. The proof that is
+    returned has `separable`, `verify()` and `script()`. `separable` is None if `time_limit` seconds
+    ran out. Raises InputError unless there are exactly two classes.
     """
     task = SeparabilityTask(X, y)
     inputs.require_two_classes(task.classes)

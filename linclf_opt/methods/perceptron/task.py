@@ -20,7 +20,7 @@ from .bounds import violation_bounds
 from .separability import SeparabilityTask
 
 UNDECIDED = Outcome(nan, status="user_limit", unchecked="separability could not be decided in time")
-MAX_ROW_ENTRIES = 200_000_000
+MAX_ROW_ENTRIES = 200_000_000  # 1.6 GB
 
 
 class PerceptronTask(SeparabilityTask):

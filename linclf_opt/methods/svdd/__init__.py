@@ -7,5 +7,6 @@ SYMBOLS = {
     r"\xi": "how far the squared distance of each point exceeds r",
     "C": "the price of each unit of ξ",
     r"\alpha": "the multipliers. The centre is the mean of the points with these weights",
+    "s": "with known outliers, r - ‖a‖² in place of r. Their constraints are turned round",
     "K": "the kernel matrix, with entries k(x_i, x_j)",
 }

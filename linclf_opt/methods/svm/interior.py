@@ -13,7 +13,7 @@ from scipy.linalg import lapack
 from ...inputs import Array
 from ...support import clock
 
-MOST_STEPS = 60
+MOST_STEPS = 60  # three times what it usually takes
 DAMPING = 0.995  # of the step to the nearest bound, so that the point stays inside
 
 
