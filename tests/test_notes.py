@@ -242,6 +242,43 @@ def test_ways_to_state_a_goal(tmp_path, text, expected):
     assert verdicts(tmp_path, text) == expected
 
 
+PACKING = r"\max c^T x \text{ s.t. } Ax \le b, x \ge 0"
+COVERING = r"\min b^T y \text{ s.t. } A^T y \ge c, y \ge 0"
+
+
+@pytest.mark.parametrize(
+    "primal",
+    [
+        PACKING.replace("b,", "b（资源）,"),
+        PACKING.replace(r"\text{ s.t. }", r"\mathrm{so \ that}"),
+        PACKING.replace("Ax", r"y: \quad Ax"),
+        PACKING.replace("c^T x", r"\textbf{cx}"),
+        PACKING.replace("c^T", r"\vb c^\transpose"),
+        PACKING.replace(r"Ax \le b, x", "Ax + z = b, x, z"),
+        PACKING.replace("c^T x", r"\langle c, x \rangle"),
+        PACKING + r" \iff -x_i \le 0",
+        PACKING + r"$$ where $$\text{dom } f_0 = R^n",
+        r"\max (c^T x \mid Ax \le b, x \ge 0)",
+    ],
+)
+def test_ways_to_write_a_linear_program(tmp_path, primal):
+    (path := tmp_path / "n.md").write_text(displays(primal, COVERING))
+    (step,) = check_note(path, 0, 5).steps.values()
+    assert step.finding.proved and not step.finding.assumptions
+
+
+@pytest.mark.parametrize(
+    "problems",
+    [
+        (r"\min \frac12 ||w|{|^2} \text{ s.t. } y_i (w^T x_i + b) \ge 1, i = 1,,,n", HARD_DUAL),
+        (HARD, HARD_DUAL.replace(r"\sum_{i,j} \alpha_i", r"\sum_i {\sum_j {\alpha_i}}")),
+        (HARD, rf"W(\alpha) = L(w, b, \alpha) = {GAIN}", HARD_DUAL.replace(GAIN, r"W(\alpha)")),
+    ],
+)
+def test_ways_to_write_the_hard_margin(tmp_path, problems):
+    assert verdicts(tmp_path, displays(*problems))[len(problems)] == "proved"
+
+
 def test_latex_files_have_macros_comments_and_inputs(tmp_path):
     (tmp_path / "part.tex").write_text(
         "\n\\begin{equation}" + HARD_DUAL.replace(r"\alpha", r"\al") + r"\end{equation}"
@@ -249,9 +286,13 @@ def test_latex_files_have_macros_comments_and_inputs(tmp_path):
     text = "\\newcommand{\\al}{\\alpha}\n% \\[\\min_x x\\]\n\\[" + HARD + "\\]\n\\input{part}"
     assert verdicts(tmp_path, text, "main.tex") == {2: "proved"}
     (tmp_path / "inner").mkdir()
-    for name in ("../part", "main"):
-        with pytest.raises(lo.InputError, match="only files under|too large"):
-            verdicts(tmp_path, f"\\input{{{name}}}", "inner/main.tex")
+    with pytest.raises(lo.InputError, match="too large"):
+        verdicts(tmp_path, r"\input{main}", "inner/main.tex")
+    assert not verdicts(tmp_path, text.replace("{part}", "{../part}"), "inner/main.tex")
+    assert "outside the note's own folder" in repr(check_note(tmp_path / "inner/main.tex", 0, 5))
+    (tmp_path / "ours.sty").write_text(r"\newcommand{\al}{\alpha}")
+    styled = "\\usepackage{ours}\n" + text.partition("\n")[2]
+    assert verdicts(tmp_path, styled, "main.tex") == {2: "proved"}
 
 
 def test_a_notebooks_code_is_not_run(tmp_path):

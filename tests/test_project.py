@@ -71,6 +71,11 @@ def test_the_examples_run(path, capsys):
     assert not re.search("inconclusive|Undecided|DISAGREE|(?i:NOT verified)|FALSE", printed)
 
 
+def test_the_reference_is_up_to_date():
+    page = runpy.run_path(str(ROOT / "docs" / "reference.py"))["page"]()
+    assert page == (ROOT / "docs" / "reference.md").read_text("utf-8"), "Run `make reference`."
+
+
 def test_every_public_name_loads():
     assert len(lo.__all__) > 50 and all(getattr(lo, name) for name in lo.__all__)
 

@@ -89,7 +89,8 @@ def goals(tokens: Tokens) -> list[int]:
             continue
         before, after = shape[:k].rstrip(" "), tokens[k + 1 : k + 2]
         call = re.match(r" *\(\.*\)", shape[k + 1 :])
-        pairwise = call and "," in _inside(nested, k + 1, call.end())
+        round_ = call and tokens[k + call.end()].kind == "CLOSE"  # and not <c, x>
+        pairwise = call and round_ and "," in _inside(nested, k + 1, call.end())
         over_index = (
             after
             and after[0].kind == "SUB"
@@ -224,6 +225,8 @@ def _add_clauses(problem: Written, tokens: list[Token]) -> None:
 def _clause(problem: Written, tokens: list[Token]) -> Clause | None:
     """A constraint. A declaration goes to the problem, and x in [a, b] becomes two bounds."""
     tokens = [t for t in tokens if t.kind not in ("GAP", "BREAK")]
+    if label := re.match("a[_^]*:(?=.*[<=])", codes(tokens)):  # its multiplier
+        tokens = tokens[label.end() :]
     tokens = tokens[1:] if re.match("∀a[_^]*∈", codes(tokens)) else tokens  # "for c in R^n"
     shape = codes(tokens)
     if found := re.search("[∈K]", shape):

@@ -38,14 +38,16 @@ class Formula(NamedTuple):
 class Document(NamedTuple):
     formulas: list[Formula]
     macros: Macros
+    left_out: tuple[str, ...] = ()  # the places that input a file from outside the folder
 
 
 Line = tuple[str, Path, int]  # its text, its file and its number there
 
 
 def document_at(path: Path) -> Document:
-    lines = _lines(path, path.resolve().parent, [LARGEST_FILE], 0)
-    return _document(lines, escaped=path.suffix != ".tex")
+    left_out: list[str] = []
+    lines = _lines(path, path.resolve().parent, [LARGEST_FILE], 0, left_out)
+    return _document(lines, escaped=path.suffix != ".tex")._replace(left_out=tuple(left_out))
 
 
 def document_of(text: str) -> Document:
@@ -98,10 +100,14 @@ def _unescaped(latex: str) -> str:
     latex = re.sub(r"&(lt|gt|amp);", lambda found: html.unescape(found[0]), latex)
     if re.search(r"\\\\[A-Za-z]{2}", latex) and not re.search(r"(?<!\\)\\[A-Za-z]", latex):
         latex = latex.replace("\\\\", "\\")
-    return re.sub(r"\\{3,}(?![A-Za-z])", r"\\\\", re.sub(r"(?<!\\)\\([_*])", r"\1", latex))
+    return re.sub(
+        r"\\{4}(?=s\.t)|\\{3,}(?![A-Za-z])", r"\\\\", re.sub(r"(?<!\\)\\([_*])", r"\1", latex)
+    )
 
 
-def _lines(path: Path, folder: Path, room: list[int], depth: int) -> list[Line]:
+def _lines(
+    path: Path, folder: Path, room: list[int], depth: int, left_out: list[str]
+) -> list[Line]:
     room[0] -= path.stat().st_size
     if room[0] < 0 or depth > DEEPEST_INPUT:
         raise InputError(
@@ -114,7 +120,7 @@ def _lines(path: Path, folder: Path, room: list[int], depth: int) -> list[Line]:
         raise InputError(f"{path} is not UTF-8 (byte {error.start}). Save it as UTF-8.") from None
     if path.suffix == ".ipynb":
         return _notebook_lines(path, text)
-    if path.suffix != ".tex":
+    if path.suffix not in (".tex", ".sty"):
         return [(line, path, k) for k, line in enumerate(_prose(text), 1)]
     found: list[Line] = []
     hidden = re.compile(
@@ -124,13 +130,15 @@ def _lines(path: Path, folder: Path, room: list[int], depth: int) -> list[Line]:
     for k, line in enumerate(text.split("\n"), 1):
         line = re.sub(r"(?<!\\)%.*", "", line)
         found.append((line, path, k))
-        for name in re.findall(r"\\(?:input|include)\s*\{([^{}\0]{1,200})\}", line):
-            other = folder / (name if name.endswith(".tex") else f"{name}.tex")
+        for command, name in re.findall(
+            r"\\(input|include|usepackage)\s*\{([^{}\0]{1,200})\}", line
+        ):
+            suffix = ".sty" if command == "usepackage" else ".tex"
+            other = folder / (name if name.endswith((".tex", ".sty")) else name + suffix)
             if not other.resolve().is_relative_to(folder):
-                raise InputError(
-                    f"{path}, line {k}: \\input reaches only files under {folder.name}/."
-                )
-            found += _lines(other, folder, room, depth + 1) if other.is_file() else []
+                left_out.append(f"{path}:{k}")
+            elif other.is_file():
+                found += _lines(other, folder, room, depth + 1, left_out)
     return found
 
 

@@ -157,6 +157,8 @@ class Glossary:
             costs[1] += 3 * (name not in usage.listed)  # beside weights, x_i is a point
         if not indices and "w" in usage.most_indices and name in ("w", "b"):
             costs[name == "b"] += 1.5  # as in w'x + b
+        if name == "x" and not indices and "A" in usage.bare:
+            costs[0] += 1.5  # as in Ax
         if name == "C" and not indices and "x" in usage.bare and {"A", "B"} & usage.bare:
             costs = {**costs, 0: 1.0, 2: 0.0}  # as in Ax <= b, Cx = d, where it is no price
         return self.reading.choose(name, costs)

@@ -31,11 +31,19 @@ def pieces(latex: str) -> list[str]:
     latex = re.sub(
         r"\\forall\s*_\s*(\{[^{}]*\}|\w)", lambda found: rf"\forall {found[1].strip('{}')}", latex
     )
+    latex = re.sub(r"\|\{\|(\^2|_2)?\}", lambda found: f"||{found[1] or ''}", latex)  # MathType's
+    latex = re.sub(r"[(（][^()（）]*[\u4e00-\u9fff][^()（）]*[)）]", _remark, latex)
     latex = re.sub(r"_\s*\\limits", "_", latex)
     latex = re.sub("[𝐴-𝑧𝛼-𝜔]", lambda italic: normalize("NFKC", italic[0]), latex)
     for mark, spelled in SCRIPTS.items():
         latex = latex.replace(mark, spelled)
     return _PIECE.findall(latex)
+
+
+def _remark(brackets: re.Match) -> str:
+    """Words in brackets are a remark, unless they hold a relation."""
+    plain = not re.search(r"[=<>≤≥]|\\[lg]e", brackets[0])
+    return r"\quad " if plain and brackets[0].count("{") == brackets[0].count("}") else brackets[0]
 
 
 def argument(waiting: list[str]) -> list[str]:

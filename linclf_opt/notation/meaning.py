@@ -38,7 +38,7 @@ from .grammar import Formula, Item, Product, lone, parse
 from .names import NESTED, Mention, exponent, is_transpose, limits
 from .tokens import Token, source_of
 
-FUNCTION_LETTERS = r"(f|g|h|l|L|J|F|sigma|psi|Omega)(_.*)?"
+FUNCTION_LETTERS = r"(f|g|h|l|L|J|F|W|Q|D|sigma|psi|Omega)(_.*)?"
 KERNELS, FEATURE_MAPS = ("K", "k", "kappa"), ("phi", "Phi", "psi", "h")
 LARGEST_EXPONENT = 64  # so that exact arithmetic on a power stays quick
 WHOLE = {  # functions of a whole array, under the names that cvxpy's atoms have

@@ -119,11 +119,13 @@ def lost_letters(tokens: Tokens, others: Collection[str]) -> Iterator[Change]:
             yield from (Change(k, k, (_name(name),)) for name in missing if name == "C")
         elif t.kind == "OPEN" and "y" in missing and tokens[k - 1].kind != "NAME":
             yield Change(k, k, (_name("y"), _below(index)))
-        elif t.kind == "NAME" and t.text == "x" and weights:
-            if _scripts_end(tokens, k) == k + 1:
-                yield Change(k + 1, k + 1, (_below(index),))
-            elif tokens[k - 1].kind in ("OPEN", "SIGN"):
-                yield Change(k, k, (_name(weights), TRANSPOSE))
+        elif t.text == "x" and weights and tokens[k - 1].kind in ("OPEN", "SIGN"):
+            yield Change(k, k, (_name(weights), TRANSPOSE))
+    bare = [k for k, t in enumerate(tokens) if t.text == "x" and _scripts_end(tokens, k) == k + 1]
+    if bare:
+        span = range(bare[0], bare[-1] + 1)
+        new = (t for k in span for t in (tokens[k], _below(index))[: 1 + (k in bare)])
+        yield Change(span.start, span.stop, tuple(new))
 
 
 def lost_transposes(tokens: Tokens) -> Iterator[Change]:

@@ -29,9 +29,11 @@ CITATION = re.compile(
     r"(?i)\W*(?:subject to|s\.t\.|under|约束|满足)[^.。\n(（\\]{0,40}"
     rf"(?P<numbers>(?:(?:{REFERENCE})(?:[\s,~和与、]|and)*)+)"
 )
-MODEL = re.compile(  # f(x) = w..., after at most the start of an environment and a font
-    r"(\\begin\S+)?\W*(\\[a-z]+\W*)?[fyhg]\b[^=()]{0,20}\([^=]{1,40}=[^=]{0,20}"
-    r"(?<![a-z])(w|omega|theta|beta)\b"
+MODEL = (
+    re.compile(  # f(x) = w... or W(a) = ..., after at most the start of an environment and a font
+        r"(\\begin\S+)?\W*(\\[a-z]+\W*)?[fyhg]\b[^=()]{0,20}\([^=]{1,40}=[^=]{0,20}"
+        r"(?<![a-z])(w|omega|theta|beta)\b|(\\begin\S+)?\W*W\W*(left)?\([^=]{1,40}="
+    )
 )
 NEARBY = 14  # formulas on either side, in which a letter's definition is sought
 SHORT = 60  # characters of prose that may stand between a goal and its constraints
@@ -196,9 +198,15 @@ def _with_constraints(text: _Text, k: int) -> tuple[list[Token], int]:
         ):
             break
         where = re.search(r"(?i)\b(where|with)\b|其中", prose) and not announced
+        if where and ("dom" in _letters(more) or _letters(more).isdisjoint(_letters(tokens))):
+            break
         tokens += [Token("WHERE" if where else "ST" if announced else "BREAK"), *more]
         end += 1
     return tokens + _cited(text, end, "S" in codes(tokens)), end
+
+
+def _letters(tokens: Sequence[Token]) -> set[str]:
+    return {t.text for t in tokens if t.kind == "NAME"}
 
 
 def _cited(text: _Text, k: int, begun: bool) -> list[Token]:
@@ -270,6 +278,12 @@ def _definitions(tokens: list[Token]) -> Iterator[Clause]:
             r"a[_^]*\((a[_^]*[,; ]*)(?:(?<=[,; ])a[_^]*[,; ]*)*\) *", head
         ):
             continue  # y_i (w x_i + b) = 1 is a product
+        if function and (
+            chain := re.match(r"(?:[^,;W<\n]|\n *(?=[=+]))*", shape[found.start(1) :])
+        ):
+            # After several steps, the last is the one to use.
+            first, last = (found.start(1) + find(chain[0], "=") for find in (str.index, str.rindex))
+            part = tokens[found.start(1) : first] + tokens[last : found.start(1) + chain.end()]
         if function or re.fullmatch(r"[QHPGKZM]|Omega|[A-Z]_\w+|w", part[0].text):
             with suppress(UnreadableError):
                 yield Clause(tuple(part), parse(part, "chain"))

@@ -60,6 +60,10 @@ def variables_of(
             name for name in like(r"rho|R|r", range(1)) + like("e|epsilon") if _binds(name, places)
         ]
         found += like("a|c") if {"R", "r"} & set(found) else []
+    for own in places[1:]:  # a slack whose sign is given with the variables', as in x, z >= 0
+        slacks = set(like("[szuv]")) & set(own)
+        found += sorted(slacks) * (set(own) <= {*found, *slacks} and not listed)
+    found += [name for name in like("[uv]") if not listed and _binds(name, places)]
     for own in places[1:]:  # an array that has a constraint to itself is not given
         found += [
             name

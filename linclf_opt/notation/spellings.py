@@ -45,14 +45,14 @@ MARKS = _each(
     FUNC_sum=r"\sum ∑",
     FUNC_log=r"\log \ln",
     FUNC_exp=r"\exp",
-    FUNC_max=r"\max \sup \argmax \maximize",
-    FUNC_min=r"\min \inf \argmin \minimize",
+    FUNC_max=r"\max \sup \argmax \maximize \maximise \maxi",
+    FUNC_min=r"\min \inf \argmin \minimize \minimise \mini",
     FUNC_det=r"\det",
     FUNC_tr=r"\tr \Tr \trace",
     FUNC_diag=r"\diag",
-    ST=r"\st \subjectto",
+    ST=r"\st \subjectto \subjto \suchthat",
     NUM_1=r"\one \ones",
-    NAME_T=r"\top \intercal \T ⊤ ᵀ",
+    NAME_T=r"\top \intercal \T \transpose \tran ⊤ ᵀ",
     NAME_infinity=r"\infty \infin ∞",
     NAME_l=r"\ell ℓ",
     NAME_epsilon=r"\varepsilon ϵ",
@@ -76,7 +76,7 @@ WORDS = _each(
     FUNC_diag="diag",
     FUNC_huber="huber",
     FUNC_geomean="geomean",
-    ST="st sc subject subjectto subjto subjectedto suchthat sujetoa 约束条件 约束 使得 满足",
+    ST="st sc subject subjectto subjto subjectedto suchthat sothat sujetoa 约束条件 约束 使得 满足",
     WHERE="where with 其中",
     PROVIDED="provided",
     FORALL="for forall foreach forany all 对于",
@@ -103,7 +103,7 @@ ACCENTS = {r"\hat": "hat", r"\widehat": "hat", r"\tilde": "tilde", r"\widetilde"
 ACCENTS |= {r"\bar": "bar", r"\overline": "bar", r"\check": "check"}
 BOLD = _listed(
     r"\mathbf \boldsymbol \bm \pmb \vec \bold \mathbb \mathbbm \mathds \overrightarrow "
-    r"\Bbb"
+    r"\Bbb \vb \va \vect"
 )
 # These wrap mathematics that is read as if they were not there.
 WRAPPERS = _listed(
@@ -138,6 +138,7 @@ SCRIPTS |= {
     "(subject\\ to)": "subject to",
 }
 SCRIPTS |= {
+    ",,,": ",...,",
     "½": r"\frac12",
     "ᵀ": "^T",
     "Σ_": r"\sum_",
@@ -145,4 +146,8 @@ SCRIPTS |= {
     r"\Sigma_i": r"\sum_i",
 }
 # Macros that notes use without defining them, since a package does.
-USUAL_MACROS = {r"\norm": (1, r"\|#1\|"), r"\abs": (1, "|#1|")}
+USUAL_MACROS = {
+    r"\inner": (2, r"\langle #1, #2 \rangle"),
+    r"\norm": (1, r"\|#1\|"),
+    r"\abs": (1, "|#1|"),
+}

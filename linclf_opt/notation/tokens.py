@@ -46,7 +46,8 @@ def _without_sets(tokens: list[Token]) -> list[Token]:
     """min {f : g <= 0} becomes min f s.t. g <= 0, unless it is part of a larger formula."""
     marks = dict.fromkeys(("GAP", "BREAK", "STOP", "COMMA"), " ")
     marks |= {"COLON": ":", "REL": "=", "IN": "=", "SUB": "_"}
-    spelled = {r"\{": "{", r"\lbrace": "{", r"\}": "}", r"\rbrace": "}", r"\mid": ":", "|": "|"}
+    spelled = {"(": "{", ")": "}"} if r"\mid" in (t.source for t in tokens) else {}
+    spelled |= {r"\{": "{", r"\lbrace": "{", r"\}": "}", r"\rbrace": "}", r"\mid": ":", "|": "|"}
     shape = "".join(
         "m" if is_goal(t) else spelled.get(t.source) or marks.get(t.kind, "x") for t in tokens
     )
@@ -222,6 +223,7 @@ def _text(pieces: list[str], command: str) -> Iterator[Token]:
     elif (
         re.fullmatch(r"[A-Za-z](\w|\\_)+", words.strip())
         and command != r"\mathrm"
+        and not (command == r"\textbf" and len(word) == 2)
         and not iskeyword(word)
     ):
         yield Token(
@@ -254,7 +256,7 @@ def _merged(tokens: list[Token]) -> list[Token]:
             done[-1] = last._replace(text=last.text + t.source, source=last.source + t.source)
         elif last.kind == t.kind == "BAR":
             done[-1] = Token("BARS", "", "||")
-        elif t.kind == "PUORG" and (start := _idle_brace(done)) is not None:
+        elif t.kind == "PUORG" and (start := _idle_brace(done, after)) is not None:
             del done[start]
         elif last.kind == "COMMA" and t.kind == "REL":  # a stray comma
             done[-1] = t
@@ -263,7 +265,7 @@ def _merged(tokens: list[Token]) -> list[Token]:
     return done
 
 
-def _idle_brace(done: list[Token]) -> int | None:
+def _idle_brace(done: list[Token], after: Token) -> int | None:
     """Where the group that ends here starts, if its braces only served LaTeX."""
     depth = 0
     for start in range(len(done) - 1, -1, -1):
@@ -291,11 +293,10 @@ def _idle_brace(done: list[Token]) -> int | None:
         *CLOSING,
     )
     keyword = kinds[:1] == ["FUNC"] and is_goal(done[start + 1])
-    return (
-        start
-        if len(kinds) < 2 or keyword or any(kind not in (*plain, "COMMA") for kind in kinds)
-        else None
-    )
+    # Braces do not show, so they end no sum. They matter around several terms, or before a script.
+    unseen = {"SIGN", "OVER"}.isdisjoint(kinds) and after.kind not in ("SUB", "SUP", "PRIME")
+    odd = any(kind not in (*plain, "COMMA") for kind in kinds)
+    return start if len(kinds) < 2 or keyword or odd or (unseen and "FUNC" in kinds) else None
 
 
 def _follows_numerator(kinds: list[str]) -> bool:

@@ -107,5 +107,5 @@ def approaches(X: Any = None, y: Any = None, C: float = 1.0, ax: Any = None) -> 
     boundary(ax, posterior.scores, "logistic, and the Bayesian mode")
     for level, label in ((0.1, "Bayesian p = 0.1 and 0.9"), (0.9, "")):
         boundary(ax, chance, label, level, color=PURPLE, linestyle=":")
-    legend(ax)
+    legend(ax, 2)
     return ax

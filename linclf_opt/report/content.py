@@ -83,7 +83,7 @@ def _add_method(chapter: Chapter, method: Method) -> None:
     name += "".join(f", with {setting} = {value:.3g}" for setting, value in settings.items())
     ways = {
         False: "as written: each solver gets the raw data",
-        True: "conditioned: the data are centred and scaled first, and the answer is mapped back",
+        True: "conditioned: where a formulation allows it, the data are centred and scaled first",
     }
     for condition, words in ways.items():
         result = compare(

@@ -12,7 +12,9 @@ from ..checking.results import Checked, StepResult
 from ..checking.searching import Claim
 from ..errors import InputError
 from ..formulations.printing import latex
-from .entries import Entry, entries_of
+from ..notation.documents import document_at
+from ..notation.passages import passages_in
+from .entries import Entry, entry_of
 from .pairing import accepted, changes_to_try, is_plainly_meant, pairs_with
 
 REACH = 8  # how many earlier problems each one is compared with
@@ -20,7 +22,8 @@ NOTHING_CHECKED = "Nothing in it was checked: no two of its problems belong toge
 
 
 def check_note(path: Path, seed: int, trials: int) -> Checked:
-    entries, steps = entries_of(path), dict[str, StepResult]()
+    document, steps = document_at(path), dict[str, StepResult]()
+    entries = [entry_of(passage) for passage in passages_in(document)]
     for k, entry in enumerate(entries):
         earlier = [
             e
@@ -43,6 +46,8 @@ def check_note(path: Path, seed: int, trials: int) -> Checked:
     # Several problems may share a line. What is unread there is never hidden behind the others.
     kept = (u for u in sorted(unchecked, key=lambda u: u[1]) if u[0] not in steps)
     unchecked = tuple({u[0]: u for u in kept}.values())
+    outside = "it inputs a file from outside the note's own folder, so its macros are not known"
+    unchecked += tuple((place, "unread", outside) for place in document.left_out)
     error = "" if steps else f"{path}: {NOTHING_CHECKED}"
     return Checked(path.name, str(path), steps, error=error, unchecked=unchecked, is_note=True)
 
@@ -70,8 +75,9 @@ def _step(entry: Entry, earlier: list[Entry], seed: int, trials: int) -> StepRes
                 return _result(entry, other, pair, (), "a restatement of", seed, trials)
     for other, between, pair in tried[:1]:
         if is_plainly_meant(entry, other, between, pair):
-            entry.is_dual = True
-            return _result(entry, other, pair, (), "the dual of", seed, trials)
+            step = _result(entry, other, pair, (), "the dual of", seed, trials)
+            entry.is_dual = step is not None
+            return step
     return None
 
 

@@ -9,5 +9,6 @@ SYMBOLS = {
     "t": "the labels of two classes, as -1 and 1",
     "w, b": "the weights and the offset",
     "C": "the variance of the Gaussian prior on each weight",
+    "y(x)": "the score of a point, wᵀx + b",
     r"\sigma": "the sigmoid, 1 / (1 + exp(-a))",
 }

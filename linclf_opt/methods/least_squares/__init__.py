@@ -6,5 +6,6 @@ SYMBOLS = {
     r"\tilde{X}": "X with a first column of ones",
     "T": "the labels: row i is 1 in the column of point i's class, and 0 elsewhere",
     "W": "the weights, one column a class. The first row is the bias",
+    "y(x)": "the outputs for a point, one for each of the K classes",
     r"\Lambda": "the dual's variable, which is the residual at the optimum",
 }

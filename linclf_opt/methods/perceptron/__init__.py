@@ -8,5 +8,7 @@ SYMBOLS = {
     "Z": "the rows z_i = t_i φ_i, so that Z w holds the margins",
     "w": "the weights. With K classes, they are the columns of W",
     r"\xi": "how far each margin falls short of 1",
+    r"\lambda, \alpha": "the multipliers of the margins: a weight for each point",
+    r"\gamma, \eta": "the widest margin, and the size of the update rule's steps",
     "T": "the labels: row i is 1 in the column of point i's class, and 0 elsewhere",
 }
