@@ -29,6 +29,11 @@ derivation = lo.Derivation("Homework")
 def duality():
     return lo.equivalent(lo.least_squares.primal, lo.least_squares.dual)
 """
+PRIMAL = r"\min_{w,b} \frac12 \|w\|^2 + C \sum_i \max(0, 1 - y_i (w^T x_i + b))"
+DUAL = (
+    r"\max_a \sum_i a_i - \frac12 \|\sum_i a_i y_i x_i\|^2 "
+    r"\text{ s.t. } y^T a = 0, 0 \le a \le C"
+)
 ESTIMATOR_METHODS = ("predict", "decision_function", "score_samples", "transform", "predict_proba")
 
 
@@ -40,7 +45,7 @@ def command(*arguments):
 def solving(X, y):
     ball = {"X": X, "C": 10 / len(X), "kernel": "rbf"}
     for method in METHODS:
-        data = {"X": X, "y": y} if method.labelled else ball
+        data = {"X": X, "y": y, **method.settings(X, {})} if method.labelled else ball
         yield from ((f"solve {f.name}", partial(lo.solve, f, **data)) for f in method.formulations)
     problem = lo.perceptron.least_violation(X, y)
     yield "problem.solve, for scale", partial(problem.solve, solver="CLARABEL")
@@ -58,7 +63,8 @@ def solving(X, y):
 
 def estimators(X, y):
     perceptrons = [lo.Perceptron(method) for method in ("lp", "max_margin", "update_rule")]
-    for model in (lo.LeastSquaresClassifier(), lo.FisherDiscriminant(), *perceptrons, lo.SVDD()):
+    machines = lo.SVDD(), lo.SVM(), lo.SVM(kernel="linear")
+    for model in (lo.LeastSquaresClassifier(), lo.FisherDiscriminant(), *perceptrons, *machines):
         yield f"{model}.fit", partial(model.fit, X, y)
         for name in (name for name in ESTIMATOR_METHODS if hasattr(model, name)):
             yield f"{model}.{name}", partial(getattr(model.fit(X, y), name), X)
@@ -70,6 +76,7 @@ def claims(X, y):
 
     ours, w = lo.least_squares, lambda rng, d: rng.normal(size=d)
     sides = lo.perceptron.feasibility, lo.perceptron.alternative
+    yield "check_dual", partial(lo.check_dual, ours.primal, ours.dual, X=X, y=y)
     yield "check_equivalent", partial(lo.check_equivalent, ours.primal, ours.dual, X=X, y=y)
     yield "check_alternatives", partial(lo.check_alternatives, *sides, X=X, y=y)
     yield "check_optimum", partial(lo.check_optimum, ours.primal, lambda s: s.value >= 0, X=X, y=y)
@@ -82,7 +89,7 @@ def claims(X, y):
 
 def figures(X, y):
     names = ("decision_regions", "least_squares", "fisher_projection", "updates", "separability")
-    for name in (*names, "approaches"):
+    for name in (*names, "approaches", "svm", "duality_gap"):
         yield f"plot.{name}", partial(getattr(lo.plot, name), X, y)
     yield "plot.svdd", partial(lo.plot.svdd, X)
 
@@ -101,18 +108,38 @@ def commands(X, y, folder):
     yield "command: report", partial(command, "report", folder, "--output", folder / "page.html")
 
 
+def notes(X, y, folder):
+    """A line of prose for each row, and a pair or a submission for each thousand rows."""
+    folder, count = folder / "_notes", len(X) // 1000 or 1
+    (folder / "class").mkdir(parents=True, exist_ok=True)
+    (folder / "primal.md").write_text(f"$${PRIMAL}$$")
+    (folder / "prose.md").write_text("Take $x_i = 1$ here.\n" * len(X) + f"$${PRIMAL}$$ $${DUAL}$$")
+    (folder / "pairs.md").write_text(f"$${PRIMAL}$$ has the dual $${DUAL}$$ Again:\n" * count)
+    for i in range(count):
+        (folder / "class" / f"{i}.md").write_text(f"$${DUAL}$$")
+    yield "solve from_latex", lambda: lo.solve(lo.from_latex(PRIMAL), X=X, y=y, C=1)
+    yield "command: check prose", partial(command, "check", folder / "prose.md")
+    yield "command: check pairs", partial(command, "check", folder / "pairs.md")
+    against = "--against", folder / "primal.md"
+    yield "command: check --against", partial(command, "check", folder / "class", *against)
+
+
 def jobs(n, folder):
     rng = np.random.default_rng(n)
     y = rng.choice([-1.0, 1.0], n)
     X = rng.gamma(2, size=(n, 8)) * rng.uniform(0.1, 50, 8) + 3 * y[:, None]
-    for group in (solving, estimators, claims, figures, partial(commands, folder=folder)):
+    files = (partial(group, folder=folder) for group in (commands, notes))
+    for group in (solving, estimators, claims, figures, *files):
         yield from ((name, job) for name, job in group(X, y) if "".join(sys.argv[1:]) in name)
 
 
 def seconds(job):
-    """The update rule does not converge on these data, and says so."""
+    """The update rule does not converge on these data, and a kernel matrix may be refused."""
     start = perf_counter()
-    with suppress(lo.NotVerifiedError), warnings.catch_warnings(action="ignore"):
+    with (
+        suppress(lo.NotVerifiedError, lo.NotApplicableError),
+        warnings.catch_warnings(action="ignore"),
+    ):
         job()
     plt.close("all")
     return perf_counter() - start

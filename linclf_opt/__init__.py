@@ -11,7 +11,7 @@ from typing import Any
 
 _stub = ast.parse(Path(__file__).with_suffix(".pyi").read_bytes())
 _imports = [node for node in _stub.body if isinstance(node, ast.ImportFrom) and node.module]
-_HOMES = {alias.asname or alias.name: node.module for node in _imports for alias in node.names}
+_HOMES = {a.name: node.module for node in _imports for a in node.names if a.asname == a.name}
 # A method's name stands for its formulations, as in lo.svdd.primal.
 _folders = (path.parent.name for path in Path(__file__).parent.glob("methods/*/formulations.py"))
 _MODULES = {name: f"methods.{name}.formulations" for name in _folders}

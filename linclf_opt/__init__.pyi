@@ -41,7 +41,15 @@ from .formulations.printing import latex as latex
 from .formulations.task import Task as Task
 from .formulations.written import from_latex as from_latex
 from .methods import discriminants as discriminants
+from .methods.bayesian import formulations as _bayesian
+from .methods.fisher import formulations as _fisher
+from .methods.generative import formulations as _generative
+from .methods.least_squares import formulations as _least_squares
+from .methods.logistic import formulations as _logistic
+from .methods.perceptron import formulations as _perceptron
 from .methods.perceptron.separability import separability as separability
+from .methods.svdd import formulations as _svdd
+from .methods.svm import formulations as _svm
 from .running.loading import load_derivation as load_derivation
 from .running.routes import equivalences as equivalences
 from .running.routes import route as route
@@ -55,3 +63,11 @@ from .solving.solve import solve as solve
 from .typed.audit import audit as audit
 
 plot = plots
+bayesian = _bayesian
+fisher = _fisher
+generative = _generative
+least_squares = _least_squares
+logistic = _logistic
+perceptron = _perceptron
+svdd = _svdd
+svm = _svm

@@ -103,7 +103,7 @@ def row_weights(weights: Any, n: int) -> Array | None:
 
 def positive(value: Any, name: str, *, zero: bool = False, infinity: bool = False) -> float:
     """`value` as a float above 0. The flags also admit 0 or infinity."""
-    if isinstance(value, np.ndarray) and value.ndim == 0:
+    if isinstance(value, np.ndarray | np.generic) and value.ndim == 0:
         value = value.item()
     fits = isinstance(value, Real) and (
         0 < float(value) < np.inf or (zero and value == 0) or (infinity and value == np.inf)

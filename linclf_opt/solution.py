@@ -38,8 +38,9 @@ class Check:
         if self.passed:
             return f"{self.name} holds to {self.residual:.1e}"
         size = f"is off by {self.residual:.1e}" if isfinite(self.residual) else "fails"
-        if self.name == "gap":
-            return f"{self.where} {size if isfinite(self.residual) else 'is false'} (duality gap)"
+        if self.name == "gap":  # which is a bound
+            off = size.replace("by", "by up to") if isfinite(self.residual) else "is false"
+            return f"{self.where} {off} (duality gap)"
         return f"{self.name}{where} {size}"
 
 

@@ -5,8 +5,11 @@ import numpy as np
 import pytest
 from conftest import close
 from cvxpy.reductions.dcp2cone.canonicalizers import CANON_METHODS
+from flint import arb
 
 import linclf_opt as lo
+from linclf_opt import atoms
+from linclf_opt.certificates.constants import ALGEBRA
 from linclf_opt.expressions.tree import walk
 
 pytestmark = pytest.mark.filterwarnings("ignore")
@@ -140,3 +143,23 @@ def test_a_variable_is_not_recovered_by_dividing_by_zero():
         assert dual.solve(solver="CLARABEL") == pytest.approx(primal.solve(), abs=1e-6)
         assert dual.primal_values().get("x") == (best if best is None else close(best, 1e-3))
     assert "Recover x where λ is positive" in str(dual.steps)
+
+
+@pytest.mark.parametrize("name", atoms.ATOMS)
+def test_a_listed_atom_has_cvxpys_values_and_a_right_dual(name):
+    atom, entry = getattr(cp, name), atoms.ATOMS[name]
+    more = [0.75] * (entry.formula.__code__.co_argcount - 2)
+    assert type(atom(1.0, *more)).__name__ == name
+    value = entry.formula(ALGEBRA, *map(arb, [1.5, *more]))
+    assert float(value) == close(atom(1.5, *more).value, 1e-12)
+
+    concave = atom(cp.Variable(nonneg=True), *more).is_concave()
+
+    def primal(X, y):
+        w = cp.Variable(X.shape[1], nonneg=True)
+        curve = cp.sum(getattr(cp, name)(w, *more))
+        cost = cp.sum_squares(X @ w - y) + (-curve if concave else curve)
+        return cp.Problem(cp.Minimize(cost))
+
+    assert lo.dualize(primal)(A, c).solve() == close(primal(A, c).solve(), 1e-5)
+    assert "shown for" not in lo.as_text(lo.dualize(primal)).lower()

@@ -11,7 +11,7 @@ from conftest import ROOT
 
 import linclf_opt as lo
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md")), ROOT / "tests/stored/0.2.0.md"]
 LAYERS = """errors inputs support solution arithmetic algorithms answers atoms expressions
 certificates typed symbolic duality notation formulations solving methods checking running
 estimators plots report cli __main__""".split()  # noqa: SIM905
@@ -57,8 +57,11 @@ def test_the_manuals_examples_run(page, tmp_path, monkeypatch, capsys, command):
         assert block in printed
     for line in re.findall(r"^linclf-opt (.*)", text, re.M):
         assert command(*shlex.split(line)).exit_code == 0, line
-    for target in re.findall(r"\]\(([\w./]+)", text):
+    for target, anchor in re.findall(r"\]\(([\w./]+)#?([\w-]*)", text):
         assert (page.parent / target).exists(), target
+        if anchor:
+            titles = re.findall(r"^#+ (.*)", (page.parent / target).read_text("utf-8"), re.M)
+            assert anchor in [re.sub(r"[^\w-]", "", t.lower().replace(" ", "-")) for t in titles]
 
 
 @pytest.mark.parametrize(

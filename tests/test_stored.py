@@ -5,6 +5,7 @@ import pickle
 import numpy as np
 import pytest
 from conftest import ROOT, close
+from sklearn.base import clone
 
 
 @pytest.mark.filterwarnings("ignore:Trying to unpickle estimator")
@@ -13,6 +14,7 @@ def test_what_0_2_0_pickled_loads_and_predicts():
     for estimator, scores in stored["estimators"]:
         assert estimator.decision_function(stored["X"]) == close(scores, 1e-9)
         assert estimator.certificate_.verified and not estimator.certificate_.proved
+        assert clone(estimator).get_params() == estimator.get_params()
     for solution, value, labels in stored["solutions"]:
         assert solution.value == value and solution.verified and solution.conflict is None
         assert "not proved" in repr(solution.certificate) and "verified" in repr(solution)

@@ -43,7 +43,7 @@ def entropy(z: Any, c: Any) -> Any:
     return c * cp.entr(z / c) if isinstance(c, float) else -cp.rel_entr(z, c)
 
 
-# Each key is the name of cvxpy's class for the atom.
+# Each key is the atom's name in cvxpy. tests/test_dual_atoms.py checks every entry.
 ATOMS = {
     "exp": Atom(
         formula=lambda f, u: f.exp(u),
@@ -56,6 +56,7 @@ ATOMS = {
         identity=r"c\, \log(1 + \exp(u)) = \max_{0 \le z \le c}\ z u - z \log(z / c) "
         r"- (c - z) \log(1 - z / c)",
     ),
+    "xexp": Atom(lambda f, u: f.times(u, f.exp(u))),  # its conjugate has no closed form
     # The conjugates of these also look at the argument, so they are in duality/conjugates.py.
     "abs": Atom(lambda f, u: f.abs(u)),
     "log": Atom(lambda f, u: f.log(u)),

@@ -11,7 +11,7 @@ from functools import cached_property
 from itertools import combinations, islice
 from typing import NamedTuple
 
-from ..symbolic.domains import as_bound
+from ..symbolic.domains import as_bound, not_negative
 from ..symbolic.functions import call, collected, ratio, substituted, unbracketed
 from ..symbolic.normal import normal, raised, skeleton, split
 from ..symbolic.problems import Constraint, Form
@@ -20,7 +20,7 @@ from ..symbolic.squares import completed
 from ..symbolic.terms import ABS, BRACKETS, ZERO, Poly, Symbol, Tensor, is_call, term, total
 from .changes import changes, pairings
 from .conditions import Conditions, conditions, implied, restated
-from .reducing import not_negative, reductions
+from .reducing import reductions
 
 MOST_PAIRINGS = 24  # which is every order of four variables
 MOST_CHANGES = 400  # that are tried in all, which bounds the time without a clock

@@ -7,7 +7,7 @@ from functools import reduce
 from itertools import combinations
 
 from ..symbolic.arrays import inverse
-from ..symbolic.domains import as_bound, is_whole
+from ..symbolic.domains import is_whole, not_negative
 from ..symbolic.functions import alone, collected, over, single
 from ..symbolic.normal import is_label, larger, logarithm, normal, raised
 from ..symbolic.problems import Constraint, Form
@@ -90,14 +90,6 @@ def _solved(excess: Poly, v: Symbol) -> tuple[Entry, Poly] | None:
             value = (inverse(matrix.symbol.tensor()).at(j, rows[0]) * (own - excess)).summed(rows)
             return Entry(v, (j,)), normal(value * (1 / Fraction(c)))
     return None
-
-
-def not_negative(form: Form) -> set[Symbol]:
-    """The variables that have a lower bound of zero or more."""
-    bounds = filter(None, map(as_bound, form.constraints))
-    return {
-        s for c in bounds if c.relation == ">=" and never_negative(c.right) for s in c.left.symbols
-    }
 
 
 def _by_monotony(form: Form) -> Iterator[Form]:

@@ -24,7 +24,7 @@ class Method:
 
     @property
     def title(self) -> str:
-        return (self.about.__doc__ or self.name).partition("\n")[0]
+        return (self.about.__doc__ or self.name).partition("\n")[0].rstrip(".")
 
     @property
     def symbols(self) -> dict[str, str]:

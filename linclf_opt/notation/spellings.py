@@ -65,7 +65,7 @@ MARKS = _each(
 )
 MARKS |= {mark: ("NAME", name) for name, letter in GREEK.items() for mark in ("\\" + name, letter)}
 
-# Words, whether bare or in \text. They are compared in lower case, without spaces or full stops.
+# Words, whether bare or in \text. List each in lower case, without its spaces and full stops.
 WORDS = _each(
     FUNC_min="min minimize minimise minimum argmin inf minimiser minimizar minimiere 最小化 极小化",
     FUNC_max="max maximize maximise maximum argmax sup maximiser maximizar maximiere 最大化 极大化",
@@ -76,7 +76,8 @@ WORDS = _each(
     FUNC_diag="diag",
     FUNC_huber="huber",
     FUNC_geomean="geomean",
-    ST="st sc subject subjectto subjto subjectedto suchthat sothat sujetoa 约束条件 约束 使得 满足",
+    ST="st sc subject subjectto subjto subjectedto suchthat sothat sujetoa "
+    "souscontraintes udn 约束条件 约束 使得 满足",
     WHERE="where with 其中",
     PROVIDED="provided",
     FORALL="for forall foreach forany all 对于",

@@ -35,6 +35,13 @@ def tokens_of(latex: str, macros: Macros) -> list[Token]:
     )
 
 
+def _shape(tokens: list[Token], marks: dict[str, str]) -> str:
+    """One character a token, by its spelling or its kind, for a regular expression to search."""
+    return "".join(
+        "m" if is_goal(t) else marks.get(t.source) or marks.get(t.kind, "x") for t in tokens
+    )
+
+
 def _with_commas(tokens: list[Token]) -> list[Token]:
     """In f(x; w), the semicolon is a comma."""
     depths = accumulate((t.source == "(") - (t.source == ")") for t in tokens)
@@ -48,9 +55,7 @@ def _without_sets(tokens: list[Token]) -> list[Token]:
     marks |= {"COLON": ":", "REL": "=", "IN": "=", "SUB": "_"}
     spelled = {"(": "{", ")": "}"} if r"\mid" in (t.source for t in tokens) else {}
     spelled |= {r"\{": "{", r"\lbrace": "{", r"\}": "}", r"\rbrace": "}", r"\mid": ":", "|": "|"}
-    shape = "".join(
-        "m" if is_goal(t) else spelled.get(t.source) or marks.get(t.kind, "x") for t in tokens
-    )
+    shape = _shape(tokens, marks | spelled)
     whole = r"m_?(\{)[^{}:=]+?(:|\|(?=[^:]*\}))(?:[^{}]|\{[^{}=]*\})+(\})(?= *$| *(=) *m)"
     for found in reversed(list(re.finditer(whole, shape))):
         if "=" in shape[found.end(2) : found.end(3)] and (
@@ -79,7 +84,7 @@ def _with_lists_below(tokens: list[Token]) -> list[Token]:
         "GAP": " ",
     }
     marks |= dict.fromkeys(("BREAK", "ST", "REL", "STOP"), ";")
-    shape = "".join("m" if is_goal(t) else marks.get(t.kind, "x") for t in tokens)
+    shape = _shape(tokens, marks)
     if found := re.match(r" *m(\(a_*(?: *, *a_*)*\)) *[ax(]", shape):
         start, end = found.span(1)
         tokens[start:end] = [Token("SUB", "", "", tuple(tokens[start + 1 : end - 1]))]
@@ -97,7 +102,7 @@ def _unnumbered(tokens: list[Token]) -> list[Token]:
         "STOP": ".",
         "SIGN": ".",
     }
-    shape = "".join(marks.get(t.kind, "x") for t in tokens)
+    shape = _shape(tokens, marks)
     for found in reversed(list(re.finditer(r"\(1(\.?1)*\)(?=[ .]*(\n|$))", shape))):
         if found.start() and tokens[found.start() - 1].kind not in ("REL", "SIGN", "OP", "FUNC"):
             tokens[found.start() : found.end()] = [Token("GAP")]

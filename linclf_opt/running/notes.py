@@ -66,18 +66,14 @@ def _step(entry: Entry, earlier: list[Entry], seed: int, trials: int) -> StepRes
         rivals = (e.passage for e in between if not e.is_dual)
         nearest = not any(rival.looks_concrete and rival.explicit for rival in rivals)
         if found := accepted(entry, pair, nearest):
-            entry.is_dual = other.has_dual = True
-            return _result(entry, other, *found, "the dual of", seed, trials)
+            return _result(entry, other, *found, seed, trials)
     if entry.passage.explicit and not primal_slips:
         for other, pair in pairs_with(entry, readable, as_dual=False):
             if pair.proved:
-                entry.is_dual = other.is_dual
-                return _result(entry, other, pair, (), "a restatement of", seed, trials)
+                return _result(entry, other, pair, (), seed, trials)
     for other, between, pair in tried[:1]:
         if is_plainly_meant(entry, other, between, pair):
-            step = _result(entry, other, pair, (), "the dual of", seed, trials)
-            entry.is_dual = step is not None
-            return step
+            return _result(entry, other, pair, (), seed, trials)
     return None
 
 
@@ -103,19 +99,16 @@ def _result_of_a_misprint(
 ) -> StepResult | None:
     """Refuted if a counterexample shows it. As written, the two may have no data in common."""
     assert primal.problem
-    finding, written = (
-        Finding("", "inconclusive", 0, {"it cannot be solved": 1}),
-        entry.passage.latex,
-    )
+    finding = Finding("", "inconclusive", 0, {"it cannot be solved": 1})
+    written = entry.passage.latex
     with suppress(InputError):
         second = entry.beside(primal)
         written, pair = latex(second), Pair(primal.problem, second, {}, True, turned=True)
         finding = replace(is_dual(primal.problem, second), pair=pair).check(seed, trials)
     if finding.verdict == "consistent":  # so the change was not needed
         return None
-    entry.is_dual = primal.has_dual = True
     finding = replace(finding, differences=(difference,))
-    return _reported(entry, primal, finding, "the dual of", written, latex(primal.problem))
+    return _reported(entry, primal, finding, True, written, latex(primal.problem))
 
 
 def _result(
@@ -123,7 +116,6 @@ def _result(
     other: Entry,
     pair: Pair,
     understood: tuple[str, ...],
-    relation: str,
     seed: int,
     trials: int,
 ) -> StepResult | None:
@@ -141,17 +133,19 @@ def _result(
         return None
     finding = replace(finding, assumptions=finding.assumptions + understood)
     statement = latex(entry.beside(other) if understood else pair.second)
-    step = _reported(entry, other, finding, relation, statement, latex(pair.first))
+    step = _reported(entry, other, finding, pair.as_dual, statement, latex(pair.first))
     return replace(step, words=f"Read with {pair.second.stated}.")
 
 
 def _reported(
-    entry: Entry, other: Entry, finding: Finding, relation: str, statement: str, compared: str
+    entry: Entry, other: Entry, finding: Finding, as_dual: bool, statement: str, compared: str
 ) -> StepResult:
     entry.paired = other.paired = True
+    entry.is_dual, relation = as_dual or other.is_dual, "the dual" if as_dual else "a restatement"
+    other.has_dual |= as_dual and finding.proved
     same_file = other.place.rpartition(":")[0] == entry.place.rpartition(":")[0]
     where = f"line {other.passage.formula.line}" if same_file else other.place
-    words = f"{relation} the problem at {where}"
+    words = f"{relation} of the problem at {where}"
     finding = replace(finding, claim=f"this is {words}", denial=f"this is not {words}", unproved="")
     step = StepResult(entry.place, statement, "", (), False, None, finding)
     return replace(step, statement_checked=True, rests_on_statement=compared)

@@ -6,15 +6,20 @@ Each leaf of that problem keeps its formula, so what is derived from it can be r
 from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
 from functools import reduce
+from itertools import product
 from operator import add
 from typing import Any, NamedTuple
 
 import cvxpy as cp
 import numpy as np
+from cvxpy.atoms.affine.wraps import nonneg_wrap
 
+from ..atoms import ATOMS
 from ..errors import NotConvexError
 from ..expressions.tree import Node
 from . import arrays
+from .domains import not_negative
+from .from_cvxpy import ALGEBRA
 from .functions import alone, call, multiplied_out, power, ratio, single, unbracketed
 from .problems import Constraint, Form
 from .signs import definite, is_definite, never_negative, positive
@@ -127,7 +132,7 @@ class Builder:
                     Piece((cp.sum_squares if p == 2 else cp.norm1)(inner), []), data, []
                 )
             return self._contracted(self._power(first, p), data, summed)
-        for rule in (self._quadratic, self._entropy, self._ratio):
+        for rule in (self._quadratic, self._entropy, self._ratio, self._listed_atom):
             if found := rule(moving, data, summed):
                 return found
         pieces = (self._power(f, p) for f, p in moving)
@@ -188,6 +193,25 @@ class Builder:
                     _joined(cp.rel_entr, self.formula(u), self.formula(v)), data, summed
                 )
         return None
+
+    def _listed_atom(self, moving: Factors, data: Factors, summed: list[Index]) -> Piece | None:
+        """A product such as u exp(u) is convex only as the one atom whose formula it is."""
+        for (name, atom), (factor, _) in product(ATOMS.items(), moving):
+            if atom.formula.__code__.co_argcount == 2 and isinstance(factor, Call):
+                u = factor.args[0].entry
+                if atom.formula(ALGEBRA, u) == term(moving):
+                    node, axes = self.formula(u)
+                    whole = self._applied(getattr(cp, name), [node], [u])
+                    return self._contracted(Piece(whole, axes), data, summed)
+        return None
+
+    def _applied(self, atom: Callable, nodes: list[Node], formulas: list[Poly]) -> Node:
+        """Some atoms are convex only for the signs that the problem's bounds give."""
+        node, known = atom(*nodes), not_negative(self.form)
+        if not isinstance(node, cp.Expression) or node.is_dcp():
+            return node
+        pairs = zip(nodes, formulas, strict=True)
+        return atom(*(nonneg_wrap(n) if never_negative(u, known) else n for n, u in pairs))
 
     def _ratio(self, moving: Factors, data: Factors, summed: list[Index]) -> Piece | None:
         """A sum of squares over one number."""
@@ -318,7 +342,8 @@ class Builder:
             return Piece(cp.concatenate(nodes), [index, *each[0].axes])
         if factor.operation.run is None:
             raise NotConvexError("The inverse of a variable is convex only in x' inv(P) x.")
-        node = factor.operation.run(*map(self._whole, factor.args))
+        nodes, entries = [*map(self._whole, factor.args)], [a.entry for a in factor.args]
+        node = self._applied(factor.operation.run, nodes, entries)
         lengths = tuple(self.values.count(size) for size in factor.shape if size != ONE)
         return self._subscripted(_shaped(node, lengths), factor.indices, axes_of(factor))
 

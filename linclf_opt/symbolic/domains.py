@@ -7,7 +7,7 @@ from math import log2
 from .functions import alone, multiplied_out, power, unbracketed
 from .problems import Constraint, Form
 from .signs import always_positive, never_negative
-from .terms import LOG, Call, Entry, Factor, Number, Poly, term
+from .terms import LOG, Call, Entry, Factor, Number, Poly, Symbol, term
 from .values import running
 
 
@@ -66,3 +66,11 @@ def _bounds(form: Form, bounded: Callable[[Factor, Number], Poly | None]) -> lis
                 yield from within(argument.opened().entry)
 
     return [*{c.key: c for formula in form.formulas() for c in within(formula)}.values()]
+
+
+def not_negative(form: Form) -> set[Symbol]:
+    """The variables that have a lower bound of zero or more."""
+    bounds = filter(None, map(as_bound, form.constraints))
+    return {
+        s for c in bounds if c.relation == ">=" and never_negative(c.right) for s in c.left.symbols
+    }

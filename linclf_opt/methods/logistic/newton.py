@@ -35,14 +35,22 @@ def _weighted_gram(Phi: Array, roots: Array, start: int, stop: int) -> Array:
     return reduce(np.add, (part.T @ part for part in parts))
 
 
-def hessian(Phi: Array, P: Array, ridge: float) -> Array:
-    """The Hessian in the weights, laid out class by class."""
+def hessian(Phi: Array, P: Array, ridge: float, rough: bool = False) -> Array:
+    """The Hessian in the weights, laid out class by class.
+
+    If `rough`, each pair of classes leaves out the points that hold 1% of its curvature at most.
+    """
     m, width = len(P), Phi.shape[1]
     H: Array = np.zeros((m, width, m, width))
     for j, k in combinations_with_replacement(range(m), 2):
         if j != k or m == 1:  # the diagonal blocks follow, since the probabilities sum to 1
-            roots = np.sqrt(P[j] * (1 - P[j] if m == 1 else P[k]))
-            parts = split(partial(_weighted_gram, Phi, roots), len(Phi), Phi.size * 3)
+            curvature, rows = P[j] * (1 - P[j] if m == 1 else P[k]), Phi
+            if rough and Phi.size > 20_000:
+                kept = (curvature > 0.01 * curvature.mean()).nonzero()[0]
+                if 0 < len(kept) < len(Phi) / 2:
+                    curvature, rows = curvature[kept], Phi[kept]
+            work = partial(_weighted_gram, rows, np.sqrt(curvature))
+            parts = split(work, len(rows), rows.size * 3)
             block = reduce(np.add, parts)
             H[j, :, j] += block
             if j != k:
@@ -88,7 +96,7 @@ def fit(Phi: Array, T: Array, ridge: float, accuracy: float = 1e-14) -> Array:
         far = np.inf > last > 0.03 * value
         if solve is None or far or -np.vdot(gradient, solve(gradient)) > 0.05 * last:
             try:
-                solve = stepper(hessian(Phi, P, ridge))
+                solve = stepper(hessian(Phi, P, ridge, rough=bool(ridge)))
             except np.linalg.LinAlgError:
                 break
         step = solve(gradient)
