@@ -70,7 +70,9 @@ def test_very_wide_sparse_points_stay_sparse():
 def test_known_outliers_stay_out_of_the_ball(kernel, n):
     options, marks = {"C": 0.2, "kernel": kernel}, (y[:n] == 1) & (X[:n, 0] > 0.8)
     model = lo.SVDD(**options).fit(X[:n], outliers=marks)
-    stated = lo.solve(lo.svdd.with_outliers, X=X[:n], outliers=marks, **options)
+    stated = lo.solve(lo.svdd.with_outliers(X[:n], outliers=marks, **options))
+    tuned = lo.solve(lo.svdd.with_outliers, X=X[:n], outliers=marks, **options)
+    assert tuned.solver == "SMO" and tuned.value == close(stated.value)
     assert model.certificate_.proved and model.objective_ == close(stated.value)
     plain = lo.SVDD(**options).fit(X[:n])
     assert (model.predict(X[:n][marks]) > 0).sum() < (plain.predict(X[:n][marks]) > 0).sum()

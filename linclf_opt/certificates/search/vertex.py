@@ -23,6 +23,7 @@ from .local import Local, is_inside, look
 
 MOST_ENTRIES = 400_000  # for fractions: about a second a pass
 LARGEST_BLOCK = 1200  # of equations that must be solved together: a few seconds
+MOST_WORK = 10**9  # entries times pivots for a small move. One that needs more is not small
 SECONDS = 20.0  # for one LP, since the simplex method can stall
 
 
@@ -124,6 +125,7 @@ def simplex(cost: Array, A: sp.csc_array, lower: Array, upper: Array, floor: flo
     }
     options |= {"primal_feasibility_tolerance": 1e-9, "dual_feasibility_tolerance": 1e-9}
     options |= {"time_limit": max(min(SECONDS, clock.remaining()), 1e-3)}
+    options |= {"simplex_iteration_limit": MOST_WORK // (A.nnz + 1)} if floor == 0 else {}
     options |= {"presolve": "on" if A.nnz > 2000 and floor == 0 else "off"}
     for name, value in options.items():
         highs.setOptionValue(name, value)

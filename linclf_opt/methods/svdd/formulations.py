@@ -16,6 +16,7 @@ from ...errors import InputError
 from ...formulations.formulation import Assumption, formulation
 from ...inputs import Array
 from ..notation import features, gram, named, total
+from .outliers import OutlierTask
 from .task import DualTask, HardTask, OneClassTask
 from .task import SvddTask as Task
 
@@ -98,7 +99,9 @@ def one_class_svm(X: Array, C: Any, **kernel: Any) -> cp.Problem:
     return cp.Problem(cp.Minimize(cp.quad_form(alpha, K) / 2), simplex(alpha, C))
 
 
-@formulation
+@formulation(
+    task=OutlierTask, quantity="least_cost_with_outliers", algorithms={"SMO": OutlierTask.by_smo}
+)
 def with_outliers(X: Array, C: Any, outliers: Array | None = None, **kernel: Any) -> cp.Problem:
     """Keep known outliers out of the ball. That is convex in s = r - |a|^2."""
     X, t = features(X, **kernel), 1 if outliers is None else 1 - 2 * np.asarray(outliers, float)

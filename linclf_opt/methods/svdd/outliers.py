@@ -9,7 +9,7 @@ import numpy as np
 from ...algorithms import kernels, smo, weights
 from ...answers import Ball
 from ...arithmetic.numbers import UP, U, gamma
-from ...errors import InputError
+from ...errors import InputError, NotApplicableError
 from ...inputs import Array
 from ...solution import Bounds, Check, Outcome
 from . import algorithm
@@ -17,18 +17,28 @@ from .task import SvddTask
 
 
 class OutlierTask(SvddTask):
-    def __init__(self, X: Any, C: Any, outliers: Any, **options: Any) -> None:
+    def __init__(self, X: Any, C: Any, outliers: Any = None, **options: Any) -> None:
         super().__init__(X, C, **options)
-        marks = np.asarray(outliers)
+        marks = np.zeros(len(self.caps), bool) if outliers is None else np.asarray(outliers)
+        self.given |= {"outliers": marks}
         if marks.dtype != bool or marks.shape != self.caps.shape:
             raise InputError(
                 f"outliers must hold True or False for each of the {len(self.caps)} points."
             )
         self.sides, self.prices = np.where(marks, -1.0, 1.0), np.broadcast_to(self.C, marks.shape)
         if not (np.all(np.isfinite(self.prices)) and self.prices[~marks].sum() > 1 + 1e-9):
-            raise InputError(
+            raise NotApplicableError(
                 "With outliers, C must be finite, and sum to more than 1 over the other points."
             )
+
+    def conditioned(self) -> dict[str, Any]:
+        return self.given
+
+    def value_map(self) -> tuple[float, float]:
+        return 1.0, 0.0
+
+    def restore(self, named: dict[str, Any]) -> dict[str, Any]:
+        return named
 
     @cached_property
     def state(self) -> weights.State:
@@ -78,15 +88,20 @@ class OutlierTask(SvddTask):
         )
         return Bounds(float(lower), float(upper), basis="allowance" if self.indefinite else "exact")
 
+    @property
+    def least_cost_with_outliers(self) -> Bounds:
+        """Under a name of its own, since the other formulations need not match it."""
+        return self.least_cost
+
     def by_smo(self) -> Outcome:
         beta = self.state.alpha
         check = Check("feasibility", float(abs(beta.sum() - 1)), where="the weights sum to 1")
-        return Outcome(
-            float(beta @ self._sphere[0]),
-            {"alpha": abs(beta)},
-            checks=(check,),
-            unchecked=self.untested,
-        )
+        distances, _, r = self._sphere
+        values = {"alpha": abs(beta), "xi": np.maximum(self.sides * (distances - r), 0)}
+        if self.linear:
+            a = self._center(beta)
+            values |= {"a": a, "s": np.array(r - a @ a)}
+        return Outcome(float(beta @ distances), values, checks=(check,), unchecked=self.untested)
 
     def answer(self, named: dict[str, Any]) -> Ball:
         (distances, norm, r), beta = self._sphere, self.state.alpha

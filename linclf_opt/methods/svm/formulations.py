@@ -29,7 +29,7 @@ def squared_length(beta: cp.Expression, X: Array, kernel: Any = "linear", **opti
     return cp.quad_form(beta, cp.psd_wrap(named("K", gram(X, kernel=kernel, **options))))
 
 
-@formulation(task=Task, quantity="least_cost")
+@formulation(task=Task, quantity="least_cost", algorithms={"SMO": Task.primal_by_smo})
 def primal(X: Array, y: Array, C: Any, **kernel: Any) -> cp.Problem:
     """Trade the length of w against the amounts by which points miss a margin of 1."""
     (w, margin), xi = margins(X, y, **kernel), cp.Variable(len(y), name="xi")
@@ -53,7 +53,7 @@ def dual(X: Array, y: Array, C: Any, **kernel: Any) -> cp.Problem:
     return cp.Problem(cp.Maximize(gain), constraints)
 
 
-@formulation(task=Task, quantity="least_cost")
+@formulation(task=Task, quantity="least_cost", algorithms={"SMO": Task.primal_by_smo})
 def hinge(X: Array, y: Array, C: Any, **kernel: Any) -> cp.Problem:
     """Write each slack as the hinge loss that it is."""
     w, margin = margins(X, y, **kernel)

@@ -1,6 +1,6 @@
 """The SVM's data for two classes, and the certificate of its solution."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -84,6 +84,14 @@ class SvmTask(KernelTask):
         )
         value = float(beta @ (self.state.scores + 2 * self.y)) / 4
         return Outcome(value, {"alpha": abs(beta)}, checks=(balance,), unchecked=self.untested)
+
+    def primal_by_smo(self) -> Outcome:
+        """The primal's variables, from the dual's. With a kernel there is no w to give."""
+        found, b = self.by_smo(), offset_of(self.state)
+        values = found.values | {"xi": np.maximum(self.y * (self.state.scores / 2 - b), 0)}
+        if self.linear:
+            values = self.restore(values | {"w": self.state.alpha @ self.points, "b": np.array(b)})
+        return replace(found, values=values)
 
     def answer(self, named: dict[str, Any]) -> Machine | None:
         if "alpha" not in named:
