@@ -320,3 +320,10 @@ def test_a_banded_form_keeps_a_sparse_root():
     path = np.diff(np.eye(200), axis=0)
     R = root(path.T @ path)
     assert len(R) == 199 and np.count_nonzero(R) < 600 and np.allclose(R.T @ R, path.T @ path)
+
+
+@pytest.mark.parametrize("p", [2.0, 4.0])
+def test_an_even_power_typed_as_a_float_allows_a_negative_base(p):
+    x = cp.Variable(name="x")
+    solution = lo.solve(cp.Problem(cp.Minimize(x**p + p * x)))
+    assert solution.certificate.proved and solution.value == pytest.approx(1 - p)

@@ -258,6 +258,9 @@ COVERING = r"\min b^T y \text{ s.t. } A^T y \ge c, y \ge 0"
         PACKING.replace("c^T x", r"\langle c, x \rangle"),
         PACKING + r" \iff -x_i \le 0",
         PACKING + r"$$ where $$\text{dom } f_0 = R^n",
+        PACKING.replace(r"\max", "max.").replace(", x", r"\\ var. \quad x"),
+        rf"\( {PACKING} \)",
+        PACKING.replace(r"x \ge 0", r"x_j \ge 0, j \in [1, n]"),
         r"\max (c^T x \mid Ax \le b, x \ge 0)",
     ],
 )
@@ -277,6 +280,37 @@ def test_ways_to_write_a_linear_program(tmp_path, primal):
 )
 def test_ways_to_write_the_hard_margin(tmp_path, problems):
     assert verdicts(tmp_path, displays(*problems))[len(problems)] == "proved"
+
+
+def test_a_listed_variable_is_never_taken_for_the_other_problems_data(tmp_path):
+    primal = r"\min_x c^T x \text{ s.t. } Ax = b, x \ge 0"
+    relaxed = r"\min_x c^T x + y^T (b - Ax) \text{ s.t. } x \ge 0"
+    dual = r"\max_{y, z} b^T y \text{ s.t. } A^T y + z = c, z \ge 0"
+    (path := tmp_path / "n.md").write_text(displays(primal, relaxed, dual))
+    (step,) = check_note(path, 0, 5).steps.values()
+    assert step.finding.proved and step.finding.claim.endswith("line 1")
+
+
+def test_either_of_a_letters_two_definitions_may_be_meant(tmp_path):
+    dual = HARD_DUAL.replace(GAIN, r"e^T \alpha - \frac12 \alpha^T Q \alpha")
+    text = displays("Q_ij = y_i y_j x_i^T x_j", HARD, "Q_{ij} = x_i^T x_j", dual)
+    assert verdicts(tmp_path, text) == {4: "proved"}
+    assert verdicts(tmp_path, text.partition("\n")[2]) == {3: "refuted"}
+
+
+@pytest.mark.parametrize(("square", "verdict"), [("4", "proved"), ("5", "refuted")])
+def test_a_worked_example_with_numbered_variables(tmp_path, square, verdict):
+    """The points (2, 0) and (0, 1), with the labels 1 and -1."""
+    primal = r"\min_{w,b} \frac12 (w_1^2 + w_2^2) \text{ s.t. } 2 w_1 + b \ge 1, -w_2 - b \ge 1"
+    dual = (
+        rf"\min_\alpha \frac12 ({square} \alpha_1^2 + \alpha_2^2) - \alpha_1 - \alpha_2 "
+        r"\text{ s.t. } \alpha_1 - \alpha_2 = 0, \alpha_i \ge 0, i = 1, 2"
+    )
+    assert verdicts(tmp_path, displays(primal, dual)) == {2: verdict}
+
+
+def test_a_dual_may_reuse_the_primals_letter(tmp_path):
+    assert verdicts(tmp_path, displays(PACKING, COVERING.replace(" y", " x"))) == {2: "proved"}
 
 
 def test_latex_files_have_macros_comments_and_inputs(tmp_path):

@@ -53,4 +53,4 @@ def _restricts(node: Node) -> bool:
     """Whether the node is infinite somewhere, as a logarithm is."""
     if not node.args or not isinstance(node, cp.Expression):
         return False
-    return not hasattr(node, "_domain") or any(bound.variables() for bound in node._domain())
+    return not hasattr(node, "_domain") or bool(tree.domain_of(node))

@@ -118,7 +118,13 @@ def summands(node: Node, sign: int = 1) -> list[tuple[int, Node]]:
 def atom_domains(root: Node) -> list[Node]:
     """The constraints that atoms such as inv_pos imply. cvxpy evaluates them outside these too."""
     atoms = (node for argument in root.args for node in walk(argument) if node.args)
-    return [c for atom in atoms for c in atom._domain() if c.variables()]
+    return [c for atom in atoms for c in domain_of(atom)]
+
+
+def domain_of(atom: Node) -> list[Node]:
+    """cvxpy gives x ** 2.0 the domain x >= 0, though it solves it as it does x ** 2."""
+    p = float(atom.p.value or 0) if kind(atom) == "Power" else 0
+    return [] if p > 1 and not np.log2(p) % 1 else [c for c in atom._domain() if c.variables()]
 
 
 def value_of(variable: Node) -> Array | None:

@@ -3,11 +3,13 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 
 from .grammar import Chain, Formula, parse
 from .tokens import CLOSING, ENDS_OPERAND, OPENING, Token, is_goal, unreadable
 
 Tokens = Sequence[Token]
+MOST_WRITTEN_OUT = 9  # numbered variables, which is more than a worked example has
 INDICES = "ijk"  # these letters are indices wherever they are subscripts
 
 # One character for each token, so that a clause can be told by a regular expression.
@@ -19,8 +21,10 @@ _CODES = {
 _LETTERS, _END = r"(?P<letters>a(?: *, *a)*?)", r"(?P<end>a(?:\+1)?|1)"
 _RANGES = [
     rf"(?:∀ *)*{_LETTERS} *[=∈] *\(?(?P<start>1)(?:[, ]*1)*[, ]*[…:][…;, ]*{_END}\)?",
+    rf"(?:∀ *)*{_LETTERS} *= *(?P<start>1)(?: *, *1)* *, *(?P<end>1)(?![<a_^(.+o])(?P<interval>)",
     rf"(?:∀ *)*(?P<start>1)<{_LETTERS}<{_END}(?![_^a(])",
     rf"(?:∀ *)*{_LETTERS}∈\((?P<end>a)\)",
+    rf"(?:∀ *)*{_LETTERS}∈\((?P<start>1), *(?P<end>a)\)(?P<interval>)",
     rf"(?:∀ *)+_?{_LETTERS}(?![_^a(=<∈]|, *a(?![_^a(=<∈]))",
 ]
 
@@ -90,7 +94,7 @@ def goals(tokens: Tokens) -> list[int]:
         before, after = shape[:k].rstrip(" "), tokens[k + 1 : k + 2]
         call = re.match(r" *\(\.*\)", shape[k + 1 :])
         round_ = call and tokens[k + call.end()].kind == "CLOSE"  # and not <c, x>
-        pairwise = call and round_ and "," in _inside(nested, k + 1, call.end())
+        of_two = call and round_ and "," in _inside(nested, k + 1, call.end())
         over_index = (
             after
             and after[0].kind == "SUB"
@@ -105,7 +109,7 @@ def goals(tokens: Tokens) -> list[int]:
             or shape[k - 1] == " "
             and before[-1] not in "+<oS_."
         )
-        if starts and not pairwise and not over_index:
+        if starts and not of_two and not over_index:
             found.append(k)
     return found
 
@@ -168,7 +172,28 @@ def written(tokens: Tokens, sense: int = 0) -> Written:
     # A constraint may be said again after an arrow. Both count, so a slip there is not lost.
     rest = [Token("STOP") if t.kind == "IFF" else t for t in tokens[stop:]]
     _add_clauses(problem, [*bounds, *rest])
+    problem.constraints = [one for c in problem.constraints for one in _written_out(c, problem)]
     return problem
+
+
+def _written_out(clause: Clause, problem: Written) -> list[Clause]:
+    """In a worked example on a_1, a_2 and a_3, a_i >= 0 stands for three constraints."""
+    pairs = [(a.text, b.inner) for a, b in pairwise(problem.tokens) if b.kind == "SUB"]
+    own = {(a.text, b.inner[0].text) for a, b in pairwise(clause.tokens) if b.kind == "SUB"}
+    if len(own) != 1 or any(t.kind == "FUNC" for t in (*clause.tokens, *problem.tokens)):
+        return [clause]
+    ((letter, index),) = own
+    numbers = [inner for name, inner in pairs if name == letter]
+    if index not in INDICES or not numbers or any(codes(inner) != "1" for inner in numbers):
+        return [clause]
+    span = clause.ranges.get(index, Range())
+    last = span.end[0].text if codes(span.end) == "1" else max(n[0].text for n in numbers)
+    found = []
+    for k in range(span.start, min(int(float(last)), MOST_WRITTEN_OUT) + 1):
+        below = Token("SUB", "", f"_{k}", (Token("NUM", str(k), str(k)),))
+        tokens = tuple(below if t.kind == "SUB" else t for t in clause.tokens)
+        found.append(Clause(tokens, parse(tokens, "chain")))
+    return found if float(last) <= MOST_WRITTEN_OUT else [clause]
 
 
 def _bounds(tokens: Tokens) -> Iterator[Token]:
@@ -253,7 +278,9 @@ def _parts(tokens: list[Token]) -> Iterator[list[Token] | dict[str, Range]]:
                 for t in tokens[found.start("letters") : found.end("letters")]
                 if t.kind == "NAME"
             ]
-            bound = "<" in found[0] and not {*letters} <= {*"ijklmnt"}  # as 0 <= x <= 1 is
+            bound = ("<" in found[0] or "interval" in found.groupdict()) and not {*letters} <= {
+                *"ijklmnt"
+            }  # as 0 <= x <= 1 is
             ends_formula = nested[: found.start()].rstrip(" \n")[-1:] in ("<", "=", "+", "o")
             if (
                 shape[found.start()] == "."

@@ -78,6 +78,7 @@ def _document(lines: list[Line], escaped: bool) -> Document:
                 if kind == "image"
                 else found[kind]
             )
+            latex = latex.replace("&plus;", "+")
             start = found.start(kind) + len(found[kind]) - len(found[kind].lstrip())
             _, path, line = lines[bisect_right(starts, start) - 1]
             latex = _unescaped(latex) if escaped else latex

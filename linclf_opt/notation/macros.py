@@ -14,7 +14,7 @@ Macros = Mapping[str, tuple[int, str]]  # a command, how many arguments it takes
 # Four letters in a row are a word, and no product.
 _WORDS = (
     r"subject\s*(?:\\[ ,;]|\\quad|~|\s)*to|s\s?\.\s*(?:\\[ ,;])?t\b\.?|"
-    r"(?:arg\s*)?m(?:in|ax)(?:imi[sz]e)?|arg|log|exp|tr(?=\s*(?:\(|\\left))|[lu]b|where|for|and|all|if|[a-z]{4,}"
+    r"(?:arg\s*)?m(?:in|ax)(?:imi[sz]e)?|arg|log|exp|tr(?=\s*(?:\(|\\left))|[lu]b|var(?=\.)|where|for|and|all|if|[a-z]{4,}"
 )
 _PIECE = re.compile(
     rf"\\[A-Za-z]+|\\.|s\.t\.|(?<![A-Za-z_^])(?i:{_WORDS})(?![A-Za-z])|[<>=:]=|\.\.\.?|#\d|[\u4e00-\u9fff]+|.",
@@ -33,6 +33,8 @@ def pieces(latex: str) -> list[str]:
     )
     latex = re.sub(r"\|\{\|(\^2|_2)?\}", lambda found: f"||{found[1] or ''}", latex)  # MathType's
     latex = re.sub(r"[(（][^()（）]*[\u4e00-\u9fff][^()（）]*[)）]", _remark, latex)
+    latex = re.sub(r"_ij\b", "_{ij}", latex)
+    latex = re.sub(r"(m(?:in|ax))\.(?!\.)", r"\1 ", latex)
     latex = re.sub(r"_\s*\\limits", "_", latex)
     latex = re.sub("[𝐴-𝑧𝛼-𝜔]", lambda italic: normalize("NFKC", italic[0]), latex)
     for mark, spelled in SCRIPTS.items():

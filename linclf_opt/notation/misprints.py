@@ -128,6 +128,19 @@ def lost_letters(tokens: Tokens, others: Collection[str]) -> Iterator[Change]:
         yield Change(span.start, span.stop, tuple(new))
 
 
+def wrong_letters(tokens: Tokens) -> Iterator[Change]:
+    """a for alpha throughout, or y_i for the x_j in an inner product."""
+    letters = [t.text if t.kind == "NAME" else "" for t in tokens]
+    if "a" in letters and "alpha" in letters:
+        places = [k for k, letter in enumerate(letters) if letter == "a"]
+        span = range(places[0], places[-1] + 1)
+        new = (_name("alpha") if k in places else tokens[k] for k in span)
+        yield Change(span.start, span.stop, tuple(new))
+    for k, letter in enumerate(letters):
+        if letter == "y" and letters.count("x") == 1 and "x" in letters[max(k - 4, 0) : k]:
+            yield Change(k, _scripts_end(tokens, k), (_name("x"), _below("j")))
+
+
 def lost_transposes(tokens: Tokens) -> Iterator[Change]:
     for k, t in enumerate(tokens):
         if t.kind == "NAME" and t.text in ("A", "G", "X") and _scripts_end(tokens, k) == k + 1:

@@ -29,12 +29,13 @@ CITATION = re.compile(
     r"(?i)\W*(?:subject to|s\.t\.|under|约束|满足)[^.。\n(（\\]{0,40}"
     rf"(?P<numbers>(?:(?:{REFERENCE})(?:[\s,~和与、]|and)*)+)"
 )
-MODEL = (
-    re.compile(  # f(x) = w... or W(a) = ..., after at most the start of an environment and a font
-        r"(\\begin\S+)?\W*(\\[a-z]+\W*)?[fyhg]\b[^=()]{0,20}\([^=]{1,40}=[^=]{0,20}"
-        r"(?<![a-z])(w|omega|theta|beta)\b|(\\begin\S+)?\W*W\W*(left)?\([^=]{1,40}="
-    )
+# f(x) = w..., W(a) = ... or Q = ..., after at most the start of an environment and a font.
+MODEL = re.compile(
+    r"(\\begin\S+)?\W*(\\[a-z]+\W*)?[fyhg]\b[^=()]{0,20}\([^=]{1,40}=[^=]{0,20}"
+    r"(?<![a-z])(w|omega|theta|beta)\b|(\\begin\S+)?\W*W\W*(left)?\([^=]{1,40}="
+    r"|\W*(\\[a-z]+\W*)?Q[^=]{0,12}="
 )
+LEAD_IN = re.compile(r"\s*(subject to|with the constraint|under the constraint)[^.]{0,200}:\s*$")
 NEARBY = 14  # formulas on either side, in which a letter's definition is sought
 SHORT = 60  # characters of prose that may stand between a goal and its constraints
 
@@ -94,7 +95,7 @@ class _Text:
             )
         return self._definitions[k]
 
-    def functions_before(self, k: int) -> list[Clause]:
+    def long_before(self, k: int) -> list[Clause]:
         """A model such as y(x) = w'x + b is defined once, however long before its use."""
         places = self._models[: bisect_left(self._models, k)][:-NEARBY:-1]
         return [clause for j in places for clause in self.definitions(j)]
@@ -125,7 +126,7 @@ def passages_in(document: Document) -> list[Passage]:
                 passage.definitions = [
                     c for j in near if not k <= j < end for c in text.definitions(j)
                 ]
-                passage.definitions += text.functions_before(k - NEARBY)
+                passage.definitions += text.long_before(k - NEARBY)
                 passage.following = _relations(text, range(end, min(end + 6, len(text.formulas))))
                 passage.preceding = _relations(text, range(k - 1, max(k - 9, -1), -1))
                 found.append(passage)
@@ -177,7 +178,7 @@ def _with_constraints(text: _Text, k: int) -> tuple[list[Token], int]:
             "S" in codes(tokens) or "<" in codes(tokens),
         )
         announced = (
-            len(prose.strip()) < SHORT
+            (len(prose.strip()) < SHORT or (formula.display and bool(LEAD_IN.match(prose))))
             and "#" not in prose
             and (shape.startswith("S") or (SUBJECT_TO.search(prose) and not begun))
         )

@@ -65,7 +65,7 @@ def read(
     sizes, remarks = _sizes(glossary, letters, problem)
     ranks = {name: len(axes) for name, axes in glossary.met.items()}
     listed = [
-        name if name in ranks else name[0].upper() + name[1:]
+        name if name in ranks or f"{name}_1" in ranks else name[0].upper() + name[1:]
         for name in listed_variables(problem, usage.names)
         if name in usage.listed
     ]

@@ -7,7 +7,7 @@ SLACKS = r"(xi|zeta)(_\w+)?"
 OFFSETS = r"b|(w|beta|theta|omega)_0"
 WEIGHTS = r"w|W|theta|Theta|beta|omega"
 MULTIPLIERS = r"(alpha|lambda|mu|nu|eta|Lambda)(_\w+)?"
-NUMBERED = r"([s-z]|lambda|mu|pi)_\d+"
+NUMBERED = r"([s-z]|alpha|lambda|mu|pi)_\d+"
 # In this order, the first that occurs is the variable of a problem that shows no other.
 OTHERS = ("a", "x", "u", "v", "z", "p", "y", "X", "Z")
 
@@ -28,6 +28,7 @@ def variables_of(
     def like(pattern: str, rank: range = range(1, 4)) -> list[str]:
         return [name for name in letters if re.fullmatch(pattern, name) and ranks[name] in rank]
 
+    found += [name for name in ranks if re.sub(r"_\d$", "", name) in {*listed} - {*ranks}]
     if not found and like(NUMBERED, range(1)) == letters:  # as in 40 v_1 + 120 v_2
         return letters
     if given is not None and not found:
@@ -59,7 +60,7 @@ def variables_of(
         found += [
             name for name in like(r"rho|R|r", range(1)) + like("e|epsilon") if _binds(name, places)
         ]
-        found += like("a|c") if {"R", "r"} & set(found) else []
+        found += like("a|c") or like("alpha") if {"R", "r"} & set(found) else []
     for own in places[1:]:  # a slack whose sign is given with the variables', as in x, z >= 0
         slacks = set(like("[szuv]")) & set(own)
         found += sorted(slacks) * (set(own) <= {*found, *slacks} and not listed)

@@ -28,7 +28,8 @@ MARKS = _each(
     FORALL=r"\forall ∀",
     DOTS=r"\dots \ldots \cdots \dotsc \dotsb ... .. … ⋯",
     TO=r"\to \rightarrow \longrightarrow →",
-    IFF=r"\iff \Leftrightarrow \Longleftrightarrow \Rightarrow \Longrightarrow \implies ⇔ ⇒",
+    IFF=r"\iff \Leftrightarrow \Longleftrightarrow \Rightarrow \Longrightarrow \implies ⇔ ⇒ "
+    r"\Downarrow \Updownarrow",
     COMMA=", ， 、",
     STOP=r"; ； . 。 \&",
     COLON=r": ： \colon",
@@ -81,7 +82,7 @@ WORDS = _each(
     WHERE="where with 其中",
     PROVIDED="provided",
     FORALL="for forall foreach forany all 对于",
-    STOP="and 且",
+    STOP="and 且 var",
     FIND="find",
     KIND_symmetric="symmetric",
     KIND_real="neednotbesymmetric free unrestricted",
@@ -122,7 +123,7 @@ LOOKS = dict.fromkeys(
         r"\Biggr \middle \limits \nolimits \displaystyle \textstyle \scriptstyle \nonumber "
         r"\notag \! \, \; \: ~ \space \rm \bf \it \cal \arg \large \Large \LARGE \huge \Huge "
         r"\tiny \scriptsize \footnotesize \small \normalsize \enspace \thinspace \hline "
-        r"\boldmath $"
+        r"\boldmath $ \( \)"
     ),
     0,
 )

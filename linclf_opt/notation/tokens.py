@@ -263,6 +263,8 @@ def _merged(tokens: list[Token]) -> list[Token]:
             done[-1] = Token("BARS", "", "||")
         elif t.kind == "PUORG" and (start := _idle_brace(done, after)) is not None:
             del done[start]
+        elif t.kind == "OTHER" and last.kind == "IFF" and not t.text.isascii():
+            pass  # words on an arrow, which name the next problem
         elif last.kind == "COMMA" and t.kind == "REL":  # a stray comma
             done[-1] = t
         elif t.kind != "NOTHING":

@@ -35,7 +35,8 @@ def changes_to_try(primal: Entry, dual: Entry) -> Iterator[tuple[Entry, Change]]
     elif _may_match(dual, primal, as_dual=True):
         own = misprints.lost_powers(first), misprints.lost_letters(first, letters[1])
         yield from ((primal, change) for change in chain(*own))
-        yield from ((dual, change) for change in misprints.lost_transposes(second))
+        own = misprints.lost_transposes(second), misprints.wrong_letters(second)
+        yield from ((dual, change) for change in chain(*own))
         yield from ((primal, change) for change in misprints.reversals(first))
 
 
@@ -73,8 +74,14 @@ def _may_match(entry: Entry, other: Entry, as_dual: bool) -> bool:
     if entry.is_saddle or other.is_saddle or len(data[0] - data[1]) > len(data[1] - data[0]) + 2:
         return False  # read alone, a multiplier or two may have passed for data, but no more
     shared = {v.name for v in ours.variables} & {v.name for v in theirs.variables}
-    if as_dual:
-        return len(shared) < len(theirs.variables)
+    assert entry.passage.problem
+    complete = len(entry.passage.problem.listed) >= len(ours.variables)  # and so with no misprint
+    if complete and data[1] & {v.name for v in ours.variables}:
+        return False  # it optimises over what the other takes as given
+    if as_dual:  # a dual may reuse the letter x, if it turns the goal round
+        return len(shared) < len(theirs.variables) or (
+            ours.sense != theirs.sense and shared == {"x"}
+        )
     return bool(shared) or len(ours.variables) == len(theirs.variables)
 
 
@@ -84,6 +91,16 @@ def accepted(entry: Entry, pair: Pair, nearest: bool) -> tuple[Pair, tuple[str, 
         return pair, ()
     edits, problem = pair.edits, entry.passage.problem
     assert problem
+    definitions = entry.passage.definitions
+    for used in (c for c in definitions if f"{c.tokens[0].text} is as" in str(pair.second.stated)):
+        if any(c.tokens[0].text == used.tokens[0].text and c is not used for c in definitions):
+            definitions = [c for c in definitions if c is not used]  # it may mean the earlier one
+            with suppress(InputError):
+                again = formulation_of(
+                    problem, "this", pair.first.stated.layout.symbols, definitions
+                )
+                if (other := replace(pair, second=again)).proved:
+                    return other, ()
     if edits and all(edit.place == "constraint" and edit.written is None for edit in edits):
         for count in range(1, len(entry.passage.following) + 1):  # the prose may go on with them
             whole = replace(
