@@ -20,7 +20,7 @@ from .weights import State
 
 SMALL = 640  # points whose matrix is cheaper to compute whole than a few rows at a time
 MEDIUM = 1536  # points whose rows stay in double precision. Past that, single is twice as fast
-LARGE = MOST_RANKED  # the largest working set, whose rows take at most 270 MB
+LARGE = min(7000, MOST_RANKED)  # the largest working set, whose rows take at most 200 MB
 MAX_ROUNDS = 2000  # far more than any fit needs. The proofs bound their rounding with it
 PATIENCE = 20  # rounds without a smaller gap, after which rounding is taken to be the cause
 ROUGH = 1e-3  # of the gap. Solving further is wasted while points outside the set want to move
