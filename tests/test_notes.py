@@ -309,6 +309,12 @@ def test_a_worked_example_with_numbered_variables(tmp_path, square, verdict):
     assert verdicts(tmp_path, displays(primal, dual)) == {2: verdict}
 
 
+@pytest.mark.parametrize("mark", ["p", "{1,2}", "0"])
+def test_an_unknown_norm_does_not_turn_its_vector_into_a_number(mark):
+    with pytest.raises(lo.InputError, match="Say which norm"):
+        lo.from_latex(rf"\min_w \|y - Xw\|^2 + \lambda \|w\|_{mark}")
+
+
 def test_a_dual_may_reuse_the_primals_letter(tmp_path):
     assert verdicts(tmp_path, displays(PACKING, COVERING.replace(" y", " x"))) == {2: "proved"}
 

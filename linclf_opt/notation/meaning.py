@@ -314,6 +314,16 @@ class Meaning:
             tuple(s for s in item.scripts if s.kind != "SUB"),
             "".join(t.text for t in below),
         )
+        unknown = self.misfit(
+            f"the norm `{source_of(below)}` is not a given number", "Say which norm it is."
+        )
+        named = any(t.kind in ("NAME", "COMMA") for t in below) and mark not in (
+            "infinity",
+            "F",
+            "H",
+        )
+        if named or mark == "0" or (mark == "times" and len(inner.indices) != 2):
+            raise unknown  # also for a number, or that reading would win
         if not inner.indices:
             self.odd(2.0 * (item.kind == "norm"))
             return scalar(call(ABS, inner.entry)), rest
@@ -329,17 +339,9 @@ class Meaning:
         self.odd(1.0 * ((len(inner.indices) == 2) != (mark == "F")))
         if mark == "infinity":
             return scalar(over(MAX, inner.indices, call(ABS, inner.entry))), rest
-        p = (
-            2
-            if mark in ("", "F", "H")
-            else self.number(parse(below), Scope()).number
-            if below[0].kind != "NAME" and mark != "times"
-            else None
-        )
+        p = 2 if mark in ("", "F", "H") else self.number(parse(below), Scope()).number
         if not p or abs(float(p)) > LARGEST_EXPONENT:
-            raise self.misfit(
-                f"the norm `{source_of(below)}` is not a given number", "Say which norm it is."
-            )
+            raise unknown
         return scalar(
             call(ABS, inner.entry).summed(inner.indices)
             if p == 1
