@@ -20,6 +20,7 @@ from linclf_opt.running.notes import check_note
 pytestmark = pytest.mark.filterwarnings("ignore")
 GAIN = r"\sum_i \alpha_i - \frac12 \sum_{i,j} \alpha_i \alpha_j y_i y_j x_i^T x_j"
 HARD_DUAL = rf"\max_\alpha {GAIN} \text{{ s.t. }} \alpha_i \ge 0, \sum_i \alpha_i y_i = 0"
+UNSQUARED = r"\min \|w\| / 2 \text{ s.t. } y_i (w^T x_i + b) \ge 1"
 SOFT_DUAL = rf"\max_\alpha {GAIN} \text{{ s.t. }} {BOX}"
 
 
@@ -163,6 +164,8 @@ def test_each_dual_finds_its_own_primal(tmp_path):
         (HARD, rf"\max_\alpha {GAIN}"),
         (SOFT, HARD.replace("b)", r"\unknown)"), HARD_DUAL),
         (SOFT, HARD),
+        (UNSQUARED, HARD.replace("b)", r"\unknown)"), HARD_DUAL),
+        (UNSQUARED, r"x$$ So we minimize $$\frac12 \|w\|^2", HARD_DUAL),
         (HARD, HARD.replace(r"\frac{1}{2}", "")),
     ],
 )
@@ -229,6 +232,7 @@ $$\min_\alpha \frac12 \alpha^T Q \alpha - e^T \alpha$$
         (displays(HARD, HARD_DUAL.replace(r"\max_\alpha", r"max(\alpha)\;")), {2: "proved"}),
         (displays(HARD.replace("i = 1, \\dots, n", r"\forall_i"), HARD_DUAL), {2: "proved"}),
         (displays(HARD.replace("min", "max"), HARD_DUAL), {2: "refuted"}),
+        (displays(UNSQUARED, HARD_DUAL), {2: "refuted"}),
         (displays(HARD, rf"g(\alpha) = \inf_{{w, b}} ({GAIN})"), {2: "proved"}),
         (displays(HARD, HARD_DUAL.replace("0, ", r"0, \qquad (27) \\ ")), {2: "proved"}),
         (

@@ -15,7 +15,7 @@ from ..formulations.printing import latex
 from ..notation.documents import document_at
 from ..notation.passages import passages_in
 from .entries import Entry, entry_of
-from .pairing import accepted, changes_to_try, is_plainly_meant, pairs_with
+from .pairing import accepted, changes_to_try, is_plainly_meant, may_replace, pairs_with
 
 REACH = 8  # how many earlier problems each one is compared with
 NOTHING_CHECKED = "Nothing in it was checked: no two of its problems belong together."
@@ -31,7 +31,8 @@ def check_note(path: Path, seed: int, trials: int) -> Checked:
             if e.passage.explicit or (e.passage.problem and e.passage.problem.constraints)
         ][::-1]
         step = entry.passage.problem and (
-            _step(entry, earlier, seed, trials) or _misprinted(entry, earlier, seed, trials)
+            _step(entry, earlier, seed, trials)
+            or _misprinted(entry, entries[:k][::-1], seed, trials)
         )
         if step:
             name = step.name + "'" * sum(known.rstrip("'") == step.name for known in steps)
@@ -82,6 +83,8 @@ def _misprinted(entry: Entry, earlier: list[Entry], seed: int, trials: int) -> S
     before = [e for e in earlier if e.passage.explicit and e.passage.problem][:REACH]
     primal = next((e for e in before if e.problem and not e.is_saddle), None)
     if not (entry.passage.explicit and primal) or primal.is_dual or primal.has_dual:
+        return None
+    if any(may_replace(primal, other) for other in earlier[: earlier.index(primal)]):
         return None
     for slipped, change in changes_to_try(primal, entry):
         if not (mended := slipped.mended(change)).passage.problem:

@@ -40,6 +40,14 @@ def changes_to_try(primal: Entry, dual: Entry) -> Iterator[tuple[Entry, Change]]
         yield from ((primal, change) for change in misprints.reversals(first))
 
 
+def may_replace(primal: Entry, later: Entry) -> bool:
+    """Whether the later one may be the true primal, as in "so we minimise |w|^2 instead"."""
+    if later.problem is None or primal.problem is None:
+        return later.passage.explicit and later.passage.looks_concrete and not later.is_saddle
+    own, theirs = ({t.text for t in e.passage.tokens if t.kind == "NAME"} for e in (later, primal))
+    return own <= theirs and later.passage.looks_concrete
+
+
 def pairs_with(entry: Entry, others: list[Entry], as_dual: bool) -> Iterator[tuple[Entry, Pair]]:
     """Those that share their data."""
     for k, other in enumerate(others):

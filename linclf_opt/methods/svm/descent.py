@@ -21,7 +21,7 @@ def descend(X: Any, y: Array, prices: Array, gap: float) -> Array:
     """Weights alpha near the optimum. They may not yet balance the classes."""
     X, draw = sp.csr_array(X), np.random.default_rng(0)
     squares = X.power(2) @ np.ones(X.shape[1])
-    stiffness = STIFFNESS * squares.mean() or 1.0
+    stiffness = STIFFNESS * float(squares.mean()) or 1.0
     rows = X.indptr, X.indices.astype(np.uint32), X.data  # unsigned, so no index is tested for sign
     alpha, w, b = np.zeros(len(y)), np.zeros(X.shape[1]), 0.0
     for _ in range(MOST_PASSES // 5):
@@ -31,10 +31,10 @@ def descend(X: Any, y: Array, prices: Array, gap: float) -> Array:
             break
         restless = np.flatnonzero(np.where(short > 0, prices, 0) != alpha)
         for _ in range(5):  # the others are at the bound they want, and seldom leave it
-            order = draw.permutation(restless)
-            b = _pass(
-                *rows, order, y, prices, squares, stiffness, alpha, w, b + stiffness * (y @ alpha)
-            )
+            b += stiffness * float(y @ alpha)
+            # Short calls let `Hot` see the cost.
+            for order in np.array_split(draw.permutation(restless), len(restless) // 1000 + 1):
+                b = _pass(*rows, order, y, prices, squares, stiffness, alpha, w, b)
     return alpha
 
 
