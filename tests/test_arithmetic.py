@@ -26,10 +26,8 @@ def encloses(interval, exact):
 
 @given(floats, floats, floats)
 def test_an_interval_holds_the_result_for_the_shortest_decimals(a, b, c):
-    (x, y, z), (p, q, r) = (
-        map(Interval.of_decimals, (a, b, c)),
-        (Fraction(str(v)) for v in (a, b, c)),
-    )
+    (x, y, z) = map(Interval.of_decimals, (a, b, c))
+    (p, q, r) = (Fraction(str(v)) for v in (a, b, c))
     assert encloses(x * y - z, p * q - r) and encloses((x + y) * (y - z), (p + q) * (q - r))
     if abs(b) > 1e-100:
         assert encloses(x / y, p / q)

@@ -80,11 +80,9 @@ ATOMS = {
 
 def problem(name, place):
     """The atom in the objective, where its weight is data, or in a constraint, where it is not."""
-    x, S, M = (
-        cp.Variable(3, "x"),
-        cp.Variable((3, 3), "S", symmetric=True),
-        cp.Variable((3, 3), "M"),
-    )
+    x = cp.Variable(3, "x")
+    S = cp.Variable((3, 3), "S", symmetric=True)
+    M = cp.Variable((3, 3), "M")
     atom = ATOMS[name](x, S, M)
     atom = atom if atom.is_convex() else -atom
     centre = 2 * np.eye(3) + A / 3

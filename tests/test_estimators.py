@@ -79,10 +79,8 @@ def test_points_on_the_sphere_are_inside(kernel):
 
 @cases("svdd")
 def test_svdd_cases(case):
-    model, expected = (
-        lo.SVDD(**case["params"] | {"C": case["params"]["C"] or np.inf}),
-        case["expected"],
-    )
+    model = lo.SVDD(**case["params"] | {"C": case["params"]["C"] or np.inf})
+    expected = case["expected"]
     if "error" in expected:
         with pytest.raises(ValueError, match="PSD"):
             model.fit(case["X"])

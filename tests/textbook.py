@@ -17,10 +17,8 @@ def problems():
     w, v, r = cp.Variable(d, name="w"), cp.Variable(name="b"), cp.Variable(name="r")
     xi, W = cp.Variable(n, name="xi"), cp.Variable((d, 3), name="W")
     p, S = cp.Variable(d, name="p", nonneg=True), cp.Variable((d, d), name="S", PSD=True)
-    V, plan = (
-        cp.Variable((d, d), name="V", symmetric=True),
-        cp.Variable((d, 3), name="plan", nonneg=True),
-    )
+    V = cp.Variable((d, d), name="V", symmetric=True)
+    plan = cp.Variable((d, 3), name="plan", nonneg=True)
     margin, error, half = cp.multiply(y, X @ w + v), X @ w - t, cp.sum_squares(w) / 2
 
     def least(objective, *constraints):

@@ -129,10 +129,8 @@ class Reader:
         name, (left, right) = kind(node), node.args
         fixed = int(name == "DivExpression" or not left.is_constant())
         if name in ("multiply", "DivExpression") or not (left.ndim and right.ndim):
-            factor, other = (
-                self(node.args[fixed], node.shape),
-                self(node.args[1 - fixed], node.shape),
-            )
+            factor = self(node.args[fixed], node.shape)
+            other = self(node.args[1 - fixed], node.shape)
             if name == "DivExpression" and len(factor.rows) < node.size:
                 raise NotCoveredError("the problem divides by zero")
             entries = factor.entries.reciprocal() if name == "DivExpression" else factor.entries

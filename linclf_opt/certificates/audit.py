@@ -95,10 +95,8 @@ class Judge:
                 status if isinf(value) or status == "user_limit" else "solver_error", value
             )
         else:
-            values, status = (
-                reading.values(x),
-                status if status == "optimal" else "optimal_inaccurate",
-            )
+            values = reading.values(x)
+            status = status if status == "optimal" else "optimal_inaccurate"
             value = Point(self.problem, values, 0).objective
             if checked and not self.bounds.lower <= value <= self.bounds.upper:  # lost to rounding
                 value = reading.sense * self.prover.upper.value + 0.0

@@ -20,11 +20,9 @@ from ..symbolic.layouts import LABELS, Layout, layout_of
 from ..symbolic.terms import Entry, Poly, Symbol, Tensor, fresh, term, total
 from ..symbolic.tracing import LENGTHS
 
-GRAM, SIGNED_GRAM, ROWS = (
-    r"K|G|(?i:gram|kernel|k_?mat)\w*",
-    r"[QHP](_[A-Za-z])?",
-    r"[nmN]|n_samples",
-)
+GRAM = r"K|G|(?i:gram|kernel|k_?mat)\w*"
+SIGNED_GRAM = r"[QHP](_[A-Za-z])?"
+ROWS = r"[nmN]|n_samples"
 SYNONYMS = {"targets": "real"}
 Symbols = Mapping[str, Symbol]
 

@@ -144,10 +144,8 @@ class Finding:
         """A notebook prefers this, so it gives way where there are formulas to typeset."""
         if self.differences:
             return None
-        head, evidence = (
-            f"<p><b>{escape(self.sentence)}</b></p>",
-            escape("\n".join(self.evidence())),
-        )
+        head = f"<p><b>{escape(self.sentence)}</b></p>"
+        evidence = escape("\n".join(self.evidence()))
         test = self.counterexample is not None and escape(self.as_test())
         details = f"<details><summary>As a test</summary><pre>{test}</pre></details>"
         return head + f"<pre>{evidence}</pre>" * bool(evidence) + details * bool(test)

@@ -43,6 +43,14 @@ class StepResult:
         return self.finding is not None and self.finding.verdict == "refuted"
 
     @property
+    def misprinted(self) -> bool:
+        """Whether it is a note's problem that has no counterexample, but has a known mend."""
+        finding = self.finding
+        if finding is None or not self.rests_on_statement:
+            return False
+        return finding.verdict == "inconclusive" and bool(finding.differences)
+
+    @property
     def status(self) -> str:
         if self.finding is None:
             return "error"
@@ -71,6 +79,8 @@ class StepResult:
             return self.error
         if self.misstated is not None:
             return "its statement is not the problem that its code checks"
+        if self.misprinted:
+            return "a misprint: it cannot be solved as written, but with that one change"
         if self.status == "rests on a false step":
             return f"rests on {', '.join(self.rests_on)}, and is itself {self.finding.headline}"
         if self.mistake:
@@ -167,11 +177,9 @@ class Checked:
                 finding.assumptions and not step.false
             )
             word = finding.headline
-            if finding.verdict == "inconclusive":
-                word, words = (
-                    "misprint",
-                    f"with one change, {finding.claim.removeprefix('this is ')}",
-                )
+            if step.misprinted:
+                word = "misprint"
+                words = f"with one change, {finding.claim.removeprefix('this is ')}"
             rows.append((name.rstrip("'"), word, words, step.evidence()))
         rows.sort(key=lambda row: (row[0].rpartition(":")[0], int(row[0].rpartition(":")[2])))
         width, lines = max((len(row[0]) for row in rows), default=0), []

@@ -172,10 +172,8 @@ def _gap(written: Side, expected: Side, sign: int) -> Poly:
 
 
 def _cost(written: Side, expected: Side, sign: int) -> float:
-    gap, keys = (
-        _gap(written, expected, sign),
-        written.conditions.keys() ^ expected.conditions.keys(),
-    )
+    gap = _gap(written, expected, sign)
+    keys = written.conditions.keys() ^ expected.conditions.keys()
     edits = _edits(written, expected, sign) if gap or keys else _sense(written, expected, sign)
     # To turn the sign of several terms, or of all, is a larger change than min for max.
     wide = any(
@@ -303,10 +301,8 @@ def _constraints(written: Side, expected: Side) -> list[Edit]:
                 else [(restated(part), found) for part in lacking]
             )
             kept |= found.keys()
-    edits, missing = (
-        [],
-        _two_sided(missing) if any(len(found) > 1 for _, found in extra) else missing,
-    )
+    edits = []
+    missing = _two_sided(missing) if any(len(found) > 1 for _, found in extra) else missing
     for c, found in extra:
         alike = [
             SequenceMatcher(None, min(found), min(other), autojunk=False).quick_ratio()

@@ -95,10 +95,8 @@ def declared_kinds(
     """The kinds that letters are declared to have, and the variables that are not negative."""
     kinds, bounds = {}, []
     for formula, space in problem.declared:
-        item, words = (
-            lone(formula),
-            "".join(t.text for t in space if t.kind in ("SIGN", "NUM", "NAME")),
-        )
+        item = lone(formula)
+        words = "".join(t.text for t in space if t.kind in ("SIGN", "NUM", "NAME"))
         name = names.mention(item).name if item and item.kind == "NAME" else ""
         positive = any(
             t.text == "plus" and len(s.inner) <= 2 and s.inner[0].kind == "SIGN" or t.text == "ge"

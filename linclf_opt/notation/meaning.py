@@ -310,10 +310,8 @@ class Meaning:
 
     def _norm(self, item: Item, inner: Tensor) -> tuple[Tensor, tuple[Token, ...]]:
         below = [t for s in item.scripts if s.kind == "SUB" for t in s.inner]
-        rest, mark = (
-            tuple(s for s in item.scripts if s.kind != "SUB"),
-            "".join(t.text for t in below),
-        )
+        rest = tuple(s for s in item.scripts if s.kind != "SUB")
+        mark = "".join(t.text for t in below)
         unknown = self.misfit(
             f"the norm `{source_of(below)}` is not a given number", "Say which norm it is."
         )

@@ -169,10 +169,8 @@ def _with_constraints(text: _Text, k: int) -> tuple[list[Token], int]:
     tokens, end = list(text.tokens(k)), k + 1
     while end < len(text.formulas):
         formula, more = text.formulas[end], text.tokens(end)
-        shape, prose = (
-            codes(more).strip(" \n"),
-            re.sub(r"<[^<>]*>|\\[a-z]+(\{\w+\})?", "", formula.before),
-        )
+        shape = codes(more).strip(" \n")
+        prose = re.sub(r"<[^<>]*>|\\[a-z]+(\{\w+\})?", "", formula.before)
         silent, begun = (
             not LINKS.sub("", prose) and "#" not in prose,
             "S" in codes(tokens) or "<" in codes(tokens),

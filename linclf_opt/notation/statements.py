@@ -11,7 +11,8 @@ from ..symbolic.domains import hidden_bounds
 from ..symbolic.functions import single
 from ..symbolic.problems import Constraint, Form
 from ..symbolic.terms import Call, Poly, Symbol, Tensor
-from .formulas import COMPARISONS, NeedsIndex, Writer, is_whole_axis
+from .factors import COMPARISONS, NeedsIndex, is_whole_axis
+from .formulas import Writer
 from .letters import Letters
 from .symbols import text
 

@@ -250,10 +250,8 @@ def _merged(tokens: list[Token]) -> list[Token]:
     """Digits become numbers, two bars a norm, and braces around a keyword go."""
     done: list[Token] = []
     for k, t in enumerate(tokens):
-        last, after = (
-            done[-1] if done else Token(""),
-            tokens[k + 1] if k + 1 < len(tokens) else Token(""),
-        )
+        last = done[-1] if done else Token("")
+        after = tokens[k + 1] if k + 1 < len(tokens) else Token("")
         point = (
             t.source == "." and after.kind == "NUM" and last.kind == "NUM" and "." not in last.text
         )

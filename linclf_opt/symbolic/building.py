@@ -243,17 +243,13 @@ class Builder:
                     if len(crossing) > 1 or matrix.free != {i, j}:
                         return None
                     root = arrays.square_root(Tensor([(i,), (j,)], matrix)).at(j, i)
-                    base, factors = (
-                        (root * base).summed([i]),
-                        [pair for pair in factors if not pair[0].free],
-                    )
+                    base = (root * base).summed([i])
+                    factors = [pair for pair in factors if not pair[0].free]
             elif not moving:
                 base, factors = power(t.times(1), Fraction(1, 2)), []
             elif [p for f, p in factors if f.varies] == [2]:
-                base, factors = (
-                    unbracketed(moving[0]),
-                    [pair for pair in factors if not pair[0].varies],
-                )
+                base = unbracketed(moving[0])
+                factors = [pair for pair in factors if not pair[0].varies]
             else:
                 return None
             if c < 0:
@@ -351,10 +347,8 @@ class Builder:
         tensor = tensor.opened()
         if not tensor.entry.varies and not all(i in tensor.entry.free for i in tensor.indices):
             return cp.Constant(self.values.whole(tensor))
-        node, full = (
-            _aligned(self.formula(tensor.entry), tensor.indices),
-            self.values.shape(tensor.indices),
-        )
+        node = _aligned(self.formula(tensor.entry), tensor.indices)
+        full = self.values.shape(tensor.indices)
         node = node if node.shape == full else cp.multiply(np.ones(full), node)
         return _shaped(node, tuple(map(self.values.count, arrays.shape_of(tensor))))
 

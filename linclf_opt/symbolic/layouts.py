@@ -259,11 +259,9 @@ class _Probe:
     def tied(self, ranks: dict[str, int], length: int) -> Layout:
         """Axes have one size if they must grow together, and shrink together."""
         every = [(name, k) for name, rank in ranks.items() for k in range(abs(rank))]
-        waiting, groups, all_grow = (
-            list(every),
-            list[tuple[Axis, ...]](),
-            self.runs(ranks, length, every),
-        )
+        waiting = list(every)
+        groups = list[tuple[Axis, ...]]()
+        all_grow = self.runs(ranks, length, every)
         for k in count(1):
             if k > (len(waiting) // 2 if all_grow else min(len(waiting), 4)):
                 break

@@ -240,10 +240,8 @@ def _multiplied_out(quadratic: Node, sign: int) -> Node:
     if not seems_semidefinite(Q.value):
         raise NotConvexError(_direction(Q.value, names))
     form = sign * cp.quad_form(x, cp.psd_wrap(Q)) if sign < 0 else cp.quad_form(x, cp.psd_wrap(Q))
-    linear, fixed = (
-        (twice.rows == 0) & (twice.columns > 0),
-        (twice.rows == 0) & (twice.columns == 0),
-    )
+    linear = (twice.rows == 0) & (twice.columns > 0)
+    fixed = (twice.rows == 0) & (twice.columns == 0)
     form = form + _constant(twice, linear, (n - 1,), 1.0) @ x if linear.any() else form
     return form + _constant(twice, fixed, (), 0.5) if fixed.any() else form
 
@@ -253,10 +251,8 @@ def _as_vector(read: Reader) -> tuple[Node, list[str]]:
     pieces, names = [], []
     for variable, columns in read.variables.values():
         found, places = np.unique(columns.ravel(), return_index=True)
-        places, flat = (
-            places[found > 0],
-            cp.vec(variable, order="C") if variable.ndim != 1 else variable,
-        )
+        places = places[found > 0]
+        flat = cp.vec(variable, order="C") if variable.ndim != 1 else variable
         pieces.append(flat if len(places) == variable.size else flat[places])
         indices = (
             np.transpose(np.unravel_index(places, variable.shape)).tolist()

@@ -75,10 +75,8 @@ def _towards_targets(local: Local, step: Array, freedom: Array) -> Array:
     if not matters.any():
         return 0 * step
     kept, norms = matters[rows], np.hypot(lengths, leeway)
-    places, entries = (
-        ((np.cumsum(matters) - 1)[rows[kept]], columns[kept]),
-        scaled[kept] / norms[rows[kept]],
-    )
+    places = ((np.cumsum(matters) - 1)[rows[kept]], columns[kept])
+    entries = scaled[kept] / norms[rows[kept]]
     return freedom * _shortest(
         places, entries, (leeway / norms)[matters], (wanted / norms)[matters], len(step)
     )

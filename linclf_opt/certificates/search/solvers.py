@@ -214,10 +214,8 @@ def highs_guess(program: Program) -> Guess:
     """For an LP. A vertex can be accurate where the interior is too thin for Clarabel."""
     clock.check()
     system, n = program.constraints, program.width
-    M, c = (
-        system.matrix.sparse(n).tocsc(),
-        np.bincount(program.cost.columns, program.cost.floats, n),
-    )
+    M = system.matrix.sparse(n).tocsc()
+    c = np.bincount(program.cost.columns, program.cost.floats, n)
     lower = -M[:, [0]].toarray().ravel()
     highs = simplex(c[1:], M[:, 1:], lower, np.where(system.equal, lower, np.inf), -np.inf)
     said = highs.getModelStatus().name.removeprefix("k")

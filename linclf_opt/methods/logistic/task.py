@@ -160,16 +160,12 @@ class LogisticTask(Labelled):
 
     def _imbalance(self, P: Array, residual: Any, lengths: Array, slips: Array) -> float:
         """A share by which P can change to match every feature's total exactly: one Newton step."""
-        H, size, slip = (
-            newton.hessian(self.Phi, P, 0),
-            np.linalg.norm(lengths),
-            np.linalg.norm(slips),
-        )
+        H = newton.hessian(self.Phi, P, 0)
+        size = np.linalg.norm(lengths)
+        slip = np.linalg.norm(slips)
         used = np.tile(lengths > 0, len(P))
-        H, doubt = (
-            H[used][:, used],
-            2 * (gamma(len(self.X) + 64) * size**2 + (2 * size + slip) * slip),
-        )
+        H = H[used][:, used]
+        doubt = 2 * (gamma(len(self.X) + 64) * size**2 + (2 * size + slip) * slip)
         for least in np.diag(H).min() * np.array([1e-1, 1e-3, 1e-6]):
             if is_semidefinite(H, 0 * H, -least - doubt):
                 widest = np.sqrt(np.einsum("ij,ij->i", self.Phi, self.Phi).max()) + slip

@@ -59,10 +59,8 @@ def _by_weights(
     """With a linear kernel, w is a vector. Its rounding then does not grow with the square of X."""
     X = linear_rows(kernel, state.points)
     w, reach = state.alpha @ X, abs(X)
-    square, rounding = (
-        float(w @ w) * (1 + gamma(len(w) + 2)),
-        gamma(int(np.count_nonzero(state.alpha)) + 4),
-    )
+    square = float(w @ w) * (1 + gamma(len(w) + 2))
+    rounding = gamma(int(np.count_nonzero(state.alpha)) + 4)
     slack = rounding * np.linalg.norm(abs(state.alpha) @ reach)
     slack += removed * np.sqrt(kernel.diagonal(state.points).max())
     return (
