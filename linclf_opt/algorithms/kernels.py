@@ -26,6 +26,15 @@ TILE = 256, 384  # rows and columns of a piece that fits in a 1 MB cache
 EXPM1 = 32 * U  # the relative error of our expm1. A test compares it with exact arithmetic
 
 
+def tiled_depth(n: int) -> int:
+    """The roundings that a term can meet in `Kernel.apply`, with n rows and at most n columns.
+
+    It is summed within its tile, then across tiles. A tile is wider than TILE[1] only for fewer
+    than TILE[0] rows, and there are then too few columns to fill it.
+    """
+    return TILE[1] + n // TILE[1] + 8
+
+
 class Kernel:
     """Any function k(A, B) that returns the matrix of inner products of the rows."""
 

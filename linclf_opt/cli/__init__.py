@@ -186,7 +186,7 @@ def check(
             raise InputError("--csv writes the marks of submissions, so it needs --against.")
         if csv:
             require_writable(csv)
-        jobs = jobs if jobs is not None else -1 if against else 1
+        jobs = _file_jobs(jobs, against)
         options = {"seed": seed, "trials": trials, "steps": step, "time_limit": time_limit}
         sweep = partial(check, *files or (), n_jobs=jobs, against=against, **options)  # type: ignore[arg-type]
         results, interrupted = terminal.with_progress("Checking", sweep)
@@ -242,7 +242,7 @@ def report(
         from ..report import write_report
 
         with progress_bar("Building the report") as progress:
-            jobs = jobs if jobs is not None else -1 if against else 1
+            jobs = _file_jobs(jobs, against)
             results = write_report(
                 output, files or (), seed, trials, jobs, progress, time_limit, against
             )
@@ -250,6 +250,11 @@ def report(
             terminal.show(error)
         terminal.show(f"Wrote {output}." + ("" if all(results) else " Some steps fail."))
     raise typer.Exit(_exit_code(results, against))
+
+
+def _file_jobs(jobs: int | None, against: str | None) -> int:
+    """By default, only a class's submissions are worth starting processes for."""
+    return jobs if jobs is not None else -1 if against else 1
 
 
 def _exit_code(results: list[Any], against: str | None) -> int:

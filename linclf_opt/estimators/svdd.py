@@ -59,7 +59,7 @@ class SVDD(OutlierMixin, Certified):
 
         prices = C if weights is None else np.minimum(C * weights, 2)
         data = {"X": X, "C": prices, "weights": weights}
-        data |= {name: getattr(self, name) for name in ("kernel", "gamma", "degree", "coef0")}
+        data |= {name: getattr(self, name) for name in SvddTask.options}
         if outliers is not None and np.any(outliers):
             data |= {
                 "C": C if weights is None else C * weights,

@@ -50,7 +50,7 @@ class SVM(ClassifierMixin, Certified):
         self.class_weight_ = self._class_weights(y, [weights[rows].sum() for rows in members])
         if self.kernel == "precomputed" and X.shape[0] != X.shape[1]:
             raise InputError(f"A precomputed kernel must be square, but has shape {X.shape}.")
-        options = {name: getattr(self, name) for name in ("kernel", "gamma", "degree", "coef0")}
+        options = {name: getattr(self, name) for name in SvmTask.options}
         options["gamma"] = kernels.gamma_of(X, weights, self.gamma)  # the same for every pair
 
         k, solved = len(members), list[tuple[Outcome, Bounds]]()

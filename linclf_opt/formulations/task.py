@@ -54,6 +54,12 @@ class Task:
         return None
 
 
+class AsGiven(Task):
+    """List it first among a task's bases, to do without the conditioning of the others."""
+
+    conditioned, value_map, restore = Task.conditioned, Task.value_map, Task.restore
+
+
 def _checked(name: str, value: Any) -> Any:
     """Tables become arrays, so that a formulation can use numpy on them."""
     if hasattr(value, "to_numpy") or (isinstance(value, list) and name in ("X", "y", "K")):

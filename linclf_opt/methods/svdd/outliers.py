@@ -10,13 +10,14 @@ from ...algorithms import kernels, smo, weights
 from ...answers import Ball
 from ...arithmetic.numbers import UP, U, gamma
 from ...errors import InputError, NotApplicableError
+from ...formulations.task import AsGiven
 from ...inputs import Array
 from ...solution import Bounds, Check, Outcome
 from . import algorithm
 from .task import SvddTask
 
 
-class OutlierTask(SvddTask):
+class OutlierTask(AsGiven, SvddTask):
     def __init__(self, X: Any, C: Any, outliers: Any = None, **options: Any) -> None:
         super().__init__(X, C, **options)
         marks = np.zeros(len(self.caps), bool) if outliers is None else np.asarray(outliers)
@@ -30,15 +31,6 @@ class OutlierTask(SvddTask):
             raise NotApplicableError(
                 "With outliers, C must be finite, and sum to more than 1 over the other points."
             )
-
-    def conditioned(self) -> dict[str, Any]:
-        return self.given
-
-    def value_map(self) -> tuple[float, float]:
-        return 1.0, 0.0
-
-    def restore(self, named: dict[str, Any]) -> dict[str, Any]:
-        return named
 
     @cached_property
     def state(self) -> weights.State:
@@ -65,7 +57,7 @@ class OutlierTask(SvddTask):
     def least_cost(self) -> Bounds:
         """The centre gives an upper bound. The weights, once they sum to exactly 1, a lower one."""
         (distances, _, r), beta, kernel = self._sphere, self.state.alpha, self.kernel
-        sizes, rounding = abs(beta), gamma(kernels.TILE[1] + len(beta) // kernels.TILE[1] + 8)
+        sizes, rounding = abs(beta), gamma(kernels.tiled_depth(len(beta)))
         h, diagonal = kernel.errors(self.points, rounding), abs(kernel.diagonal(self.points))
         errors = 2 * (h * (sizes.sum() + 1) + sizes @ h) + 4 * U * (abs(distances) + diagonal)
         errors += sizes @ errors + gamma(len(beta)) * (sizes @ (diagonal + abs(self.state.scores)))

@@ -13,6 +13,7 @@ from ...algorithms.weights import State
 from ...answers import Ball
 from ...arithmetic.numbers import ALLOWANCE, Exact, U, decimal_offsets, gamma
 from ...errors import NotApplicableError
+from ...formulations.task import AsGiven
 from ...inputs import Array
 from ...solution import TOLERANCE, Bounds, Check, Outcome
 from ..shared.kernelised import KernelTask, centred_gram, features_of
@@ -236,7 +237,7 @@ class DualTask(SvddTask):
         return super().by_smo() if self.budget == 1 else Outcome(-inf, status="infeasible")
 
 
-class OneClassTask(DualTask):
+class OneClassTask(AsGiven, DualTask):
     """Centring would destroy the constant k(x, x) that the one-class SVM relies on."""
 
     def _diagonal(self) -> Array:
@@ -254,12 +255,6 @@ class OneClassTask(DualTask):
     def conditioned(self) -> dict[str, Any]:
         self.height()
         return self.given
-
-    def value_map(self) -> tuple[float, float]:
-        return 1.0, 0.0
-
-    def restore(self, named: dict[str, Any]) -> dict[str, Any]:
-        return named
 
     @property
     def least_norm(self) -> Bounds:

@@ -8,7 +8,7 @@ from math import fsum
 
 import numpy as np
 
-from ...algorithms.kernels import TILE, Kernel, linear_rows
+from ...algorithms.kernels import Kernel, linear_rows, tiled_depth
 from ...algorithms.weights import State
 from ...arithmetic.numbers import UP, U, gamma
 from ...inputs import Array
@@ -75,7 +75,7 @@ def _by_scores(
     kernel: Kernel, state: State, y: Array, removed: float
 ) -> tuple[Array, Array, float, float]:
     """Each w'phi(x_i) with its error, and twice an upper bound on |w|^2, for the shrunk weights."""
-    h = kernel.errors(state.points, gamma(TILE[1] + len(y) // TILE[1] + 8))  # sums go tile by tile
+    h = kernel.errors(state.points, gamma(tiled_depth(len(y))))
     pulls, sizes = y - state.scores / 2, abs(state.alpha)
     largest = max(kernel.largest, abs(kernel.diagonal(state.points)).max() + abs(kernel.offset))
     errors = (
