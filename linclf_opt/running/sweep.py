@@ -22,7 +22,7 @@ from ..support.jobs import Interrupted, Progress, run_jobs
 from .loading import derivations_in, is_helper, read, resolve
 from .notes import NOTHING_CHECKED, check_note
 from .scripts import Script
-from .submissions import Primal, load_primal, mark
+from .submissions import load_primal, mark
 
 
 @dataclass(frozen=True)
@@ -75,15 +75,13 @@ def check(
             for path in paths
             if not primal.is_in(path)
         ]
-        return _whole(_run_apart(_mark, jobs, _lost_file, n_jobs, progress), jobs)
+        return _check_files(mark, jobs, n_jobs, progress)
     notes = [
         (File(path, b"", seconds), seed, trials)
         for path in paths
         if path.suffix in SUFFIXES and path.is_file()
     ]
-    checked = (
-        _whole(_run_apart(_check_note, notes, _lost_file, n_jobs, progress), notes) if notes else []
-    )
+    checked = _check_files(check_note, notes, n_jobs, progress) if notes else []
     # A folder's README states no pairs, and is passed over.
     named = {str(Path(name)) for name in files}
     kept = [
@@ -106,24 +104,20 @@ def check(
     )
 
 
-def _whole(done: list[Checked], jobs: list) -> list[Checked]:
+def _check_files(
+    work: Callable[..., Checked], jobs: list, n_jobs: int | None, progress: Progress | None
+) -> list[Checked]:
+    """`work(path, *options)` for each job, which is a file and its options."""
+    done = _run_apart(partial(_check_file, work), jobs, _lost_file, n_jobs, progress)
     if len(done) < len(jobs):
         raise Interrupted(done)
     return done
 
 
-def _check_note(file: File, seed: int, trials: int) -> Checked:
+def _check_file(work: Callable[..., Checked], file: File, *options: Any) -> Checked:
     try:
         with chdir(file.directory), isolation.deadline(file.seconds):
-            return check_note(file.path, seed, trials)
-    except (InputError, OSError) as error:
-        return _lost_file(str(error), file)
-
-
-def _mark(file: File, primal: Primal, seed: int, trials: int) -> Checked:
-    try:
-        with chdir(file.directory), isolation.deadline(file.seconds):
-            return mark(file.path, primal, seed, trials)
+            return work(file.path, *options)
     except (InputError, OSError) as error:
         return _lost_file(str(error), file)
 
@@ -242,7 +236,7 @@ def _plan(file: File) -> list[Plan]:
 
 
 def _unusable(reason: str, file: File) -> list[Plan]:
-    return [(file, 0, Checked(file.path.name, str(file.path), error=_located(reason, file)))]
+    return [(file, 0, _lost_file(reason, file))]
 
 
 def _located(reason: str, file: File) -> str:
